@@ -1,0 +1,1 @@
+"""Git, diffs and checkouts."""

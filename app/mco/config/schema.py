@@ -1,0 +1,170 @@
+"""Every config key. The descriptions become the JSON Schema and the reference page."""
+
+from typing import Annotated, Literal, Self, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, PrivateAttr, model_validator
+
+from mco.model.answer import ExecutionMode
+from mco.model.finding import Severity
+from mco.model.review import Strategy
+
+_T = TypeVar("_T")
+_FORBIDDEN_CONTEXT_KEYS = ("tools", "yolo", "accept_hooks", "ignore_rules", "permission_mode", "sandbox")
+
+
+def _lower(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _comma_list(value: object) -> object:
+    items = [value] if isinstance(value, str) else value
+    if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
+        return value
+    return list(dict.fromkeys(part.strip() for item in items for part in item.split(",") if part.strip()))
+
+
+def _one_or_many(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+def _model_choice(value: object) -> object:
+    return {"model": value} if isinstance(value, str) else value
+
+
+Choice = Annotated[_T, BeforeValidator(_lower)]
+Names = Annotated[tuple[str, ...], BeforeValidator(_comma_list)]
+ModelChoice = Annotated[dict[str, str], BeforeValidator(_model_choice)]
+Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+
+class Agent(Section):
+    """A custom agent, linter or model endpoint."""
+
+    name: str = Field(pattern=r"^[A-Za-z0-9][\w.-]{0,63}$", description="What `providers` calls it.")
+    transport: Choice[Literal["shim", "acp", "sarif"]] = Field("shim", description="How MCO talks to `command`.")
+    command: str | None = Field(None, description="Split like a shell would, and run without one.")
+    prompt: Choice[Literal["argument", "stdin"]] = Field("argument", description="How a shim gets its prompt.")
+    env: Names = Field((), description="The environment variables that it gets on a pull request.")
+    model: str | None = Field(None, description="A model at `base_url`, or else in Ollama. `command` wins.")
+    base_url: str | None = Field(None, description="The root of an OpenAI-compatible API.")
+    api_key_env: str | None = Field(None, description="The environment variable that holds the endpoint's key.")
+    timeout: Seconds | None = Field(None, description="Its own stall timeout, in seconds.")
+    max_prompt_bytes: int | None = Field(None, ge=8_000, description="A larger diff reaches it in batches.")
+    permission_keys: Names = Field((), description="The permission keys that it accepts.")
+
+    _from_repository: bool = PrivateAttr(default=False)
+
+    @property
+    def from_repository(self) -> bool:
+        """Whether the repository under review defined it, rather than the person who runs MCO."""
+        return self._from_repository
+
+    def defined_by_repository(self) -> Self:
+        agent = self.model_copy()
+        agent._from_repository = True
+        return agent
+
+    @model_validator(mode="after")
+    def _has_something_to_run(self) -> Self:
+        if not (self.command or "").strip() and not (self.model and self.transport == "shim"):
+            raise ValueError("needs a `command`" + (" or a `model`" if self.transport == "shim" else ""))
+        return self
+
+
+class Policy(Section):
+    """How providers run and cooperate."""
+
+    stall_timeout_seconds: Seconds = Field(900, description="A provider that prints nothing for this long is ended.")
+    review_hard_timeout_seconds: float = Field(1800, ge=0, description="A provider's whole time in a review; 0 is off.")
+    poll_interval_seconds: Seconds = Field(1.0, description="The least time between progress events.")
+    max_provider_parallelism: int = Field(0, ge=0, description="Providers that run at once; 0 is all.")
+    enforcement_mode: Choice[Literal["strict", "best_effort"]] = Field(
+        "strict", description="Whether an unsupported setting fails its provider or is dropped."
+    )
+    execution_mode: Choice[ExecutionMode] | None = Field(
+        None, description="By default `read_only` for a review and `write` for `mco run`."
+    )
+    allow_paths: Names = Field((".",), description="Targets must lie inside these paths.")
+    chain: bool = Field(False, description="Providers run in order, and each sees the earlier answers.")
+    debate: bool = Field(False, description="Agents vote on the findings that they did not report.")
+    divide: Choice[Literal["files", "dimensions"]] | None = Field(None, description="Share out the work.")
+    synthesize: bool = Field(False, description="One more call sums up the answers.")
+    synth_provider: str | None = Field(None, description="Who sums up; implies `synthesize`.")
+    perspectives: dict[str, str] = Field({}, description="A focus for each provider.")
+    provider_timeouts: dict[str, Seconds] = Field({}, description="A stall timeout for each provider.")
+    provider_permissions: dict[str, dict[str, JsonValue]] = Field({}, description="Laid over the execution mode.")
+    provider_models: dict[str, ModelChoice] = Field({}, description="A model, or `{provider, model}`, for each.")
+    provider_context: dict[str, dict[str, JsonValue]] = Field(
+        {}, description="`skills`, `context_files`, `extensions` and `plugins` for each provider."
+    )
+
+    @property
+    def strategy(self) -> Strategy:
+        return "chain" if self.chain else "debate" if self.debate else self.divide or "parallel"
+
+    @model_validator(mode="after")
+    def _context_is_no_permission(self) -> Self:
+        for provider, context in self.provider_context.items():
+            if forbidden := [key for key in context if key in _FORBIDDEN_CONTEXT_KEYS]:
+                raise ValueError(f"`provider_context.{provider}.{forbidden[0]}` is a permission, not context")
+        return self
+
+
+class Instruction(Section):
+    """What reviewers should know about some paths."""
+
+    paths: Annotated[tuple[str, ...], BeforeValidator(_one_or_many)] = Field(
+        ("**",), description="Patterns as in `.gitignore`."
+    )
+    text: str = Field(max_length=20_000, description="Goes into the prompt when one of those paths changes.")
+
+
+class PullRequest(Section):
+    """Which pull requests are reviewed, and what is published."""
+
+    drafts: bool = Field(False, description="Review drafts too.")
+    forks: Choice[Literal["approve", "always", "never"]] = Field(
+        "approve", description="For authors without write access; `approve` waits for `/mco review`."
+    )
+    ignore_paths: Names = Field((), description="Left out, beside lock files and generated, minified and binary files.")
+    ignore_authors: Names = Field((), description="Their pull requests are skipped.")
+    instructions: tuple[Instruction, ...] = Field((), description="Review instructions by path.")
+    inline: Choice[Literal["important", "confirmed", "all", "none"]] = Field(
+        "important", description="`important` is agreed findings, and lone high or critical ones."
+    )
+    max_inline: int = Field(25, ge=0, description="The most inline comments in one review.")
+    fail_on: Choice[Severity | Literal["never"]] = Field(
+        "critical", description="The lowest severity of a confirmed finding that fails the check."
+    )
+    sarif: bool = Field(True, description="Upload the findings to Code Scanning.")
+    max_diff_lines: int = Field(
+        30_000, gt=0, description="Past it, no model is called, and the check fails until a writer asks for the review."
+    )
+    max_cost_usd: float | None = Field(None, ge=0, description="For one pull request, over all its reviews.")
+    fix: bool = Field(False, description="Allow `/mco fix`, which runs the repository's code.")
+
+
+class Team(Section):
+    """The built-in team of `mco run --govern` and `mco chat`."""
+
+    web: bool = Field(False, description="Offer `fetch_url`, `verify_url` and `web_search`.")
+    searxng_url: str | None = Field(None, description="A SearXNG endpoint, tried before the public APIs.")
+    commands: Names = Field((), description="Programs that workers may run, beside Python and Node.")
+
+
+class Config(Section):
+    """MCO's settings."""
+
+    providers: Names = Field((), description="The reviewers. They are never implied.")
+    transport: Choice[Literal["shim", "acp"]] = Field("shim", description="`acp` for the CLIs that speak it.")
+    quiet: bool = Field(False, description="Print only each provider's final text, unless a flag picks an output.")
+    memory: bool = Field(False, description="MCO 0.10's memory service; `true` is refused, naming what replaces it.")
+    artifact_base: str = Field("reports/review", description="Where artifacts are saved.")
+    agents: tuple[Agent, ...] = Field((), description="Custom agents, linters and model endpoints.")
+    policy: Policy = Policy()
+    pull_request: PullRequest = PullRequest()
+    team: Team = Team()

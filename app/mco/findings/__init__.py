@@ -1,0 +1,1 @@
+"""Parse an answer, verify its evidence, merge and score. No I/O."""

@@ -1,0 +1,1 @@
+"""The values that move through a review. No I/O."""

@@ -1,0 +1,24 @@
+"""What earlier reviews of the same pull request add to this one."""
+
+from mco.model.answer import Usage
+from mco.model.finding import Severity
+from mco.model.value import Value
+
+
+class ClosedFinding(Value):
+    short_id: str
+    severity: Severity
+    title: str
+    file: str = ""
+    fixed_in: str | None = None  # a commit id
+    dismissed_by: str | None = None  # a login
+    reason: str = ""
+
+
+class History(Value):
+    first_review: bool = True
+    reviewed_since: str | None = None  # set when providers saw only what changed after this commit
+    fixed: tuple[ClosedFinding, ...] = ()
+    dismissed: tuple[ClosedFinding, ...] = ()
+    total_usage: Usage = Usage()  # over all reviews so far, this one included
+    cost_is_partial: bool = False  # some agent reported no cost

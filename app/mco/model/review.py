@@ -1,0 +1,118 @@
+"""A finished review: the one value that every output is made from."""
+
+from datetime import datetime
+from typing import Literal
+
+from mco.model.answer import Answer, ExecutionMode, Failure, ProviderKind, Usage
+from mco.model.change import ChangeSummary
+from mco.model.finding import Discarded, Finding, MergedFinding
+from mco.model.history import History
+from mco.model.plan import Plan
+from mco.model.value import Value
+
+Decision = Literal["PASS", "PARTIAL", "ESCALATE", "INCONCLUSIVE", "FAIL"]
+TerminalState = Literal["COMPLETED", "PARTIAL_SUCCESS", "FAILED"]
+Strategy = Literal["parallel", "chain", "debate", "files", "dimensions"]
+ParseReason = Literal["ok", "schema_invalid", "no_contract_envelope", "not_applicable", "no_files_assigned", ""]
+
+
+class Scope(Value):
+    """The share of the work that `--divide` gave to one provider."""
+
+    mode: Literal["files", "dimensions"]
+    paths: tuple[str, ...] = ()
+    dimension: str | None = None
+    perspective: str | None = None
+
+
+class ProviderResult(Value):
+    """One provider's part in a review, over all its batches and attempts."""
+
+    name: str
+    kind: ProviderKind = "agent"
+    backed_by: str | None = None  # the provider behind a role
+    answer: Answer = Answer()  # its usage includes any debate and synthesis
+    findings: tuple[Finding, ...] = ()  # as it reported them
+    skipped: bool = False  # it had no file to read: successful, and outside the consensus
+    attempts: int = 0
+    started_at: datetime | None = None
+    last_progress_at: datetime | None = None
+    seconds: float = 0.0
+    parse_reason: ParseReason = ""
+    dropped_count: int = 0
+    scope: Scope | None = None
+    plan: Plan = Plan()
+
+    @property
+    def failure(self) -> Failure | None:
+        return self.answer.failure
+
+    @property
+    def success(self) -> bool:
+        return self.failure is None
+
+    @property
+    def finished(self) -> bool:
+        """Whether it really reviewed something."""
+        return self.success and not self.skipped
+
+
+class Debater(Value):
+    name: str
+    reviewed_count: int
+    failure: Failure | None = None
+
+
+class DebateRound(Value):
+    """Who took part. The votes are on the findings."""
+
+    debaters: tuple[Debater, ...]
+
+
+class Synthesis(Value):
+    provider: str
+    consensus_text: str  # computed, so it is there even when the call fails
+    narrative: str = ""
+    failure: Failure | None = None
+    attempts: int = 0
+    seconds: float = 0.0
+
+
+class Review(Value):
+    command: Literal["review", "run"] = "review"
+    task_id: str = ""
+    decision: Decision = "PASS"
+    terminal_state: TerminalState = "COMPLETED"
+    change: ChangeSummary = ChangeSummary()
+    findings: tuple[MergedFinding, ...] = ()  # best first; refuted ones last
+    discarded: tuple[Discarded, ...] = ()
+    results: tuple[ProviderResult, ...] = ()  # in the order selected; empty for an empty diff
+    strategy: Strategy = "parallel"
+    debate_round: DebateRound | None = None
+    synthesis: Synthesis | None = None
+    execution_mode: ExecutionMode = "read_only"
+    enforcement_mode: Literal["strict", "best_effort"] = "strict"
+    isolation: str = ""  # in words; empty on a developer's own machine
+    config_sources: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()  # warnings that every output shows
+    history: History | None = None  # on a pull request
+
+    @property
+    def standing(self) -> tuple[MergedFinding, ...]:
+        """The findings that count."""
+        return tuple(finding for finding in self.findings if not finding.refuted)
+
+    @property
+    def confirmed(self) -> tuple[MergedFinding, ...]:
+        return tuple(finding for finding in self.standing if finding.consensus_level == "confirmed")
+
+    @property
+    def unreviewed(self) -> bool:
+        """Whether no review happened. Linters do not make up for agents that all failed."""
+        asked = [result for result in self.results if not result.skipped]
+        needed = [result for result in asked if result.kind == "agent"] or asked
+        return bool(needed) and not any(result.success for result in needed)
+
+    @property
+    def usage(self) -> Usage:
+        return Usage.total(result.answer.usage for result in self.results)

@@ -1,0 +1,75 @@
+"""The secrets that this process knows, and their removal from text."""
+
+import re
+from collections import deque
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+
+REDACTED = "[REDACTED]"
+
+# Shorter values, such as "true" or "ollama", are ordinary words.
+_MIN_LENGTH = 8
+_SECRET_NAME = re.compile(r"(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?)$")
+_TOKEN_SHAPES = re.compile(
+    r"\b(?:gh[opsur]_[A-Za-z0-9._-]{36,}|github_pat_\w{22,}|sk-(?:ant|proj|or)-[\w-]{20,}"
+    r"|xai-\w{40,}|AIza[\w-]{35})"
+)
+
+_lasting: set[str] = set()
+_passing: deque[str] = deque(maxlen=256)
+
+_Model = TypeVar("_Model", bound=BaseModel)
+
+
+def remember_secret(value: str, *, lasting: bool = True) -> None:
+    """Redact `value` from now on. Short-lived tokens are not `lasting`, so a server's memory stays flat."""
+    value = value.strip()
+    if len(value) < _MIN_LENGTH:
+        return
+    if lasting:
+        _lasting.add(value)
+    elif value not in _passing:
+        _passing.append(value)
+
+
+def is_secret_name(name: str) -> bool:
+    return _SECRET_NAME.search(name.upper()) is not None
+
+
+def remember_environment(environment: Mapping[str, str]) -> None:
+    for name, value in environment.items():
+        if is_secret_name(name):
+            remember_secret(value)
+
+
+def redact_known(text: str) -> str:
+    """Removes our own secrets only, so that a quoted line can still be looked up in the code."""
+    for secret in sorted((*_lasting, *_passing), key=len, reverse=True):
+        text = text.replace(secret, REDACTED)
+    return text
+
+
+def redact(text: str) -> str:
+    """Removes our own secrets, and anything shaped like a GitHub token or a model key."""
+    return _TOKEN_SHAPES.sub(REDACTED, redact_known(text))
+
+
+def redacted(model: _Model, *, known_only: bool = False) -> _Model:
+    """`model` with every string in it redacted."""
+    clean = redact_known if known_only else redact
+
+    def walk(value: Any) -> Any:
+        if isinstance(value, str):
+            return clean(value) if len(value) >= _MIN_LENGTH else value
+        if isinstance(value, BaseModel):
+            return value.model_copy(update={name: walk(field) for name, field in value.__dict__.items()})
+        if isinstance(value, tuple | list):
+            return type(value)(map(walk, value))
+        if isinstance(value, dict):
+            return {key: walk(item) for key, item in value.items()}
+        return value
+
+    result: _Model = walk(model)
+    return result

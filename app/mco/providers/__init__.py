@@ -1,0 +1,1 @@
+"""The reviewers: agent CLIs, model endpoints, custom agents and linters."""

@@ -1,0 +1,1 @@
+"""Reviewing and publishing one pull request, its state and its commands."""

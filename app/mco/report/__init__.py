@@ -1,0 +1,1 @@
+"""Each output of a review, as a pure function of it. No I/O."""

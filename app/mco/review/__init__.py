@@ -1,0 +1,1 @@
+"""Prompts, the fan-out, the ways to cooperate, and the decision."""
