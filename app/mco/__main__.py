@@ -1,0 +1,7 @@
+"""`python -m mco`."""
+
+import sys
+
+from mco.cli.entry import main
+
+sys.exit(main())

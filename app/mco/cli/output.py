@@ -1,0 +1,27 @@
+"""What commands print. Only the result goes to stdout."""
+
+import json
+
+import click
+
+FORMATS = ("report", "markdown-pr", "sarif")
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result, or the error, as JSON.")
+format_option = click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(FORMATS, case_sensitive=False),
+    default="report",
+    show_default=True,
+    help="How to print the result; --json wins.",
+)
+
+
+def print_json(value: object) -> None:
+    """One ASCII line."""
+    click.echo(json.dumps(value))
+
+
+def note(message: str) -> None:
+    """A line for the person, on stderr."""
+    click.echo(f"mco: {message}", err=True)
