@@ -1,12 +1,19 @@
 """What commands print. Only the result goes to stdout."""
 
 import json
+from pathlib import Path
 
 import click
 
 FORMATS = ("report", "markdown-pr", "sarif")
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result, or the error, as JSON.")
+repo_option = click.option(
+    "--repo",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    default=".",
+    help="The repository; by default, the current folder.",
+)
 format_option = click.option(
     "--format",
     "output_format",
