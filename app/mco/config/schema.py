@@ -40,6 +40,18 @@ Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _as_people_type_it(cls, data: object) -> object:
+        """`Fail-On` is `fail_on`, and a key with nothing after it is not set."""
+        if not isinstance(data, dict):
+            return data
+        folded = {str(key).strip().lower().replace("-", "_"): value for key, value in data.items()}
+        if len(folded) < len(data):
+            raise ValueError("holds one key twice, in different spellings")
+        optional = {name for name, field in cls.model_fields.items() if field.default is not None}
+        return {key: value for key, value in folded.items() if value is not None or key not in optional}
+
 
 class Agent(Section):
     """A custom agent, linter or model endpoint."""

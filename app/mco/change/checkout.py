@@ -1,0 +1,135 @@
+"""A fresh, shallow fetch of a pull request, in which nothing of the pull request can run."""
+
+import asyncio
+import os
+import shutil
+from base64 import b64encode
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from tempfile import mkdtemp
+
+from mco.change.agent_files import instruction_files, loaded_by_agents
+from mco.change.diff import diff_commits
+from mco.change.exclusions import without_noise
+from mco.change.git import Git
+from mco.change.snapshot import GitSnapshot
+from mco.model.change import Change
+from mco.model.errors import GitError
+from mco.model.secrets import remember_secret
+
+_INHERITED = ("PATH", "TMPDIR", "GIT_EXEC_PATH", "GIT_SSL_CAINFO", "GIT_SSL_CAPATH", "SSL_CERT_FILE", "SSL_CERT_DIR")
+_PROXY_VARIABLES = ("http_proxy", "https_proxy", "all_proxy", "no_proxy")
+# These beat the pull request's .gitattributes, which could hide a diff or run a filter.
+_NEUTRAL_ATTRIBUTES = "* !diff !filter !text !eol !crlf !ident !working-tree-encoding\n"
+_SETTINGS = (
+    "[core]\nhooksPath = /dev/null\nsymlinks = false\nfsync = none\n[gc]\nauto = 0\n[maintenance]\nauto = false\n"
+)
+
+
+class Checkout:
+    def __init__(self, folder: Path, url: str, token: str) -> None:
+        self.folder = folder
+        self.git = Git(folder / "git", _private_environment(folder))
+        self._url = url
+        self._credentials = credentials(url, token)
+        self._snapshots: dict[str, GitSnapshot] = {}
+
+    def snapshot(self, commit: str) -> GitSnapshot:
+        return self._snapshots.setdefault(commit, GitSnapshot(self.git, commit))
+
+    async def fetch(self, *wanted: str) -> None:
+        options = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--depth=1")
+        try:
+            await self.git.run("fetch", *options, "--", self._url, *dict.fromkeys(wanted), env=self._credentials)
+        except GitError as error:
+            if "could not read Username" in error.message or "Authentication failed" in error.message:
+                raise GitError("GitHub refused the token for the fetch.", "It needs `contents: read`.") from error
+            raise
+
+    async def has(self, commit: str) -> bool:
+        return await self.git.commit_id(commit) is not None
+
+    async def change(self, base: str, head: str, *, ignore_paths: Sequence[str] = ()) -> Change:
+        change = Change("branch", await diff_commits(self.git, base, head), base=base, head=head)
+        before, after = self.snapshot(base), self.snapshot(head)
+        return await without_noise(change, before=before, after=after, ignore_paths=ignore_paths)
+
+    async def export(self, commit: str, *, trusted: bool = False) -> Path:
+        """A copy with no git data, symlink or credential and, unless `trusted`, no agent configuration."""
+        folder = self.folder / f"{'trusted' if trusted else 'code'}-{commit[:12]}"
+        if not folder.exists():
+            await self.snapshot(commit).export(folder, lambda path: trusted or not loaded_by_agents(path))
+        return folder
+
+    async def guidance(self, commit: str, paths: Iterable[str]) -> dict[str, str]:
+        """The instruction files (AGENTS.md and the like) that apply to `paths`, each text once."""
+        candidates = instruction_files(paths)
+        texts = await self.snapshot(commit).read(candidates)
+        first_with: dict[str, str] = {}
+        for path in candidates:
+            text = texts.get(path, "").strip()
+            # CLAUDE.md is often just a symlink to AGENTS.md, or an import of it.
+            if text and text.lstrip("@./") not in texts:
+                first_with.setdefault(text, path)
+        return {path: text for text, path in first_with.items()}
+
+
+@asynccontextmanager
+async def fetch_checkout(
+    url: str,
+    token: str,
+    *,
+    head: str,
+    head_ref: str | None = None,
+    merge_base: str,
+    extra: Sequence[str] = (),
+    parent: Path | None = None,
+) -> AsyncIterator[Checkout]:
+    """Fetches `head`, `merge_base` and the `extra` commits, and removes it all afterwards."""
+    folder = Path(mkdtemp(prefix="mco-checkout-", dir=parent)).resolve()
+    try:
+        checkout = Checkout(folder, url, token)
+        await _initialise(checkout.git)
+        await checkout.fetch(f"+{head_ref}:refs/mco/head" if head_ref else head, merge_base, *extra)
+        if not await checkout.has(head):
+            # The ref lags behind the API, or a newer push has won.
+            with suppress(GitError):
+                await checkout.fetch(head)
+            if not await checkout.has(head):
+                raise GitError(f"The commit {head[:7]} is no longer on the pull request.", "Review its new head.")
+        yield checkout
+    finally:
+        await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
+
+
+def credentials(url: str, token: str) -> dict[str, str]:
+    """The environment that signs git in, which keeps the token off the disk and out of the arguments."""
+    if not token:
+        return {}
+    basic = b64encode(f"x-access-token:{token}".encode()).decode()
+    remember_secret(basic, lasting=False)
+    return {
+        "GIT_CONFIG_COUNT": "1",
+        "GIT_CONFIG_KEY_0": f"http.{'/'.join(url.split('/')[:3])}/.extraheader",
+        "GIT_CONFIG_VALUE_0": f"Authorization: Basic {basic}",
+    }
+
+
+def _private_environment(home: Path) -> dict[str, str]:
+    kept = {name: value for name, value in os.environ.items() if name in _INHERITED or name.lower() in _PROXY_VARIABLES}
+    return kept | {
+        "HOME": str(home),
+        "GIT_CONFIG_GLOBAL": os.devnull,
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "GIT_ALLOW_PROTOCOL": "https:http:file",
+    }
+
+
+async def _initialise(git: Git) -> None:
+    git.path.mkdir()
+    await git.run("init", "--quiet", "--bare", "--template=")
+    (git.path / "info").mkdir()
+    (git.path / "info/attributes").write_text(_NEUTRAL_ATTRIBUTES)
+    with (git.path / "config").open("a") as config:
+        config.write(_SETTINGS)

@@ -1,0 +1,175 @@
+"""The code as it is in a commit, the index or a folder: what evidence is checked against."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Callable, Collection, Iterable
+from contextlib import asynccontextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from mco.change.git import Git, display_path
+from mco.model.errors import GitError
+
+MAX_FILE_BYTES = 8 * 1024 * 1024
+MAX_EXPORT_BYTES = 20 * 1024**3
+
+_BYTES_PER_CALL = 16 * 1024 * 1024
+_SUBMODULE, _SYMLINK = b"160000", b"120000"
+_SKIPPED_FOLDERS = frozenset(
+    {".git", "node_modules", "__pycache__", "reports", "artifacts", "dist", "build", ".venv", ".tox"}
+    | {".mypy_cache", ".pytest_cache", ".ruff_cache"}
+)
+
+
+class Snapshot(ABC):
+    @abstractmethod
+    async def paths(self) -> Collection[str]: ...
+
+    @abstractmethod
+    async def sizes(self, paths: Iterable[str]) -> dict[str, int]:
+        """In bytes, for those that exist."""
+
+    @abstractmethod
+    def contents(self, paths: Iterable[str]) -> AsyncIterator[tuple[str, bytes]]:
+        """Those that exist and are within MAX_FILE_BYTES, a few at a time. A symlink's content is its target."""
+
+    async def read(self, paths: Iterable[str]) -> dict[str, str]:
+        return {path: data.decode(errors="replace") async for path, data in self.contents(paths)}
+
+    async def read_bytes(self, paths: Iterable[str]) -> dict[str, bytes]:
+        return {path: data async for path, data in self.contents(paths)}
+
+    @asynccontextmanager
+    async def on_disk(self, folder: Path, paths: Collection[str]) -> AsyncIterator[Path]:
+        """`folder` if `paths` are there as they are here, else a copy: a linter's line numbers must be ours."""
+        yield folder
+
+
+class _Entry(NamedTuple):
+    mode: bytes
+    blob: bytes
+    raw_path: bytes
+
+
+class GitSnapshot(Snapshot):
+    """A commit or, with `commit` None, the index."""
+
+    def __init__(self, git: Git, commit: str | None) -> None:
+        self._git = git
+        self._commit = commit
+        self._listing: dict[str, _Entry] | None = None
+
+    async def paths(self) -> Collection[str]:
+        return (await self._entries()).keys()
+
+    async def sizes(self, paths: Iterable[str]) -> dict[str, int]:
+        entries = await self._entries()
+        found = {path: entries[path] for path in paths if path in entries}
+        blobs = list({entry.blob: None for entry in found.values() if entry.mode != _SUBMODULE})
+        lines = (await self._cat_file("--batch-check=%(objectsize)", blobs)).splitlines()
+        size_of = {blob: int(line) for blob, line in zip(blobs, lines, strict=True) if line.isdigit()}
+        return {path: size_of.get(entry.blob, 0) for path, entry in found.items()}
+
+    async def contents(self, paths: Iterable[str]) -> AsyncIterator[tuple[str, bytes]]:
+        entries = await self._entries()
+        groups: list[dict[str, int]] = [{}]
+        room = _BYTES_PER_CALL
+        for path, size in (await self.sizes(paths)).items():
+            if size == 0:
+                yield path, b""
+            elif size <= MAX_FILE_BYTES:
+                if size > room:
+                    groups.append({})
+                    room = _BYTES_PER_CALL
+                groups[-1][path] = size
+                room -= size
+        for group in groups:
+            output = await self._cat_file("--batch=", [entries[path].blob for path in group])
+            start = 1  # each blob stands between two line feeds
+            for path, size in group.items():
+                yield path, output[start : start + size]
+                start += size + 2
+
+    async def export(self, folder: Path, keep: Callable[[str], bool] = lambda path: True) -> None:
+        """Writes the regular files that `keep` accepts into `folder`."""
+        kept = {
+            path: entry
+            for path, entry in (await self._entries()).items()
+            if entry.mode not in (_SUBMODULE, _SYMLINK) and keep(path)
+        }
+        if sum((await self.sizes(kept)).values()) > MAX_EXPORT_BYTES:
+            raise GitError(f"The repository's files take over {MAX_EXPORT_BYTES >> 30} GB.")
+        folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix="mco-index-", dir=folder.parent) as scratch:
+            env = {"GIT_INDEX_FILE": f"{scratch}/index", "GIT_WORK_TREE": str(folder), "GIT_LFS_SKIP_SMUDGE": "1"}
+            listing = b"".join(b"%s %s\t%s\0" % entry for entry in kept.values())
+            await self._git.run("update-index", "-z", "--index-info", stdin=listing, env=env)
+            await self._git.run("-c", "checkout.workers=0", "checkout-index", "--all", "--force", env=env)
+
+    @asynccontextmanager
+    async def on_disk(self, folder: Path, paths: Collection[str]) -> AsyncIterator[Path]:
+        compared = [self._commit] if self._commit else []
+        edited = await self._git.run("diff", "--name-only", "--no-renames", "--no-relative", "-z", *compared, "--")
+        if set(paths).isdisjoint(map(display_path, edited.split(b"\0"))):
+            yield folder
+            return
+        with TemporaryDirectory(prefix="mco-lint-") as scratch:
+            await self.export(Path(scratch, "code"))
+            yield Path(scratch, "code")
+
+    async def _cat_file(self, option: str, blobs: list[bytes]) -> bytes:
+        return await self._git.run("cat-file", option, "--buffer", stdin=b"\n".join(blobs) + b"\n") if blobs else b""
+
+    async def _entries(self) -> dict[str, _Entry]:
+        if self._listing is None:
+            command = ("ls-tree", "-r", "--full-tree", "-z", self._commit) if self._commit else ("ls-files", "-s", "-z")
+            blob_field = 2 if self._commit else 1
+            listing = {}
+            for record in (await self._git.run(*command)).split(b"\0")[:-1]:
+                details, _, path = record.partition(b"\t")
+                fields = details.split()
+                listing[display_path(path)] = _Entry(fields[0], fields[blob_field], path)
+            self._listing = listing
+        return self._listing
+
+
+class FolderSnapshot(Snapshot):
+    """A working tree, less what git ignores, or any other folder."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._listing: dict[str, Path] | None = None
+
+    async def paths(self) -> Collection[str]:
+        return (await self._files()).keys()
+
+    async def sizes(self, paths: Iterable[str]) -> dict[str, int]:
+        files = await self._files()
+        return {path: files[path].lstat().st_size for path in paths if path in files and os.path.lexists(files[path])}
+
+    async def contents(self, paths: Iterable[str]) -> AsyncIterator[tuple[str, bytes]]:
+        files = await self._files()
+        for path, size in (await self.sizes(paths)).items():
+            file = files[path]
+            if file.is_symlink():
+                yield path, os.fsencode(file.readlink())
+            elif file.is_file() and size <= MAX_FILE_BYTES and os.access(file, os.R_OK):
+                yield path, file.read_bytes()
+
+    async def _files(self) -> dict[str, Path]:
+        if self._listing is None:
+            try:
+                listed = await Git(self._root).run("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+            except GitError:
+                listed = b""
+            names = listed.split(b"\0")[:-1] or self._walk()
+            self._listing = {display_path(name): self._root / os.fsdecode(name) for name in sorted(names)}
+        return self._listing
+
+    def _walk(self) -> list[bytes]:
+        names = []
+        for folder, subfolders, files in os.walk(self._root):
+            subfolders[:] = set(subfolders) - _SKIPPED_FOLDERS
+            names += [os.fsencode(Path(folder, name).relative_to(self._root)) for name in files]
+        return names

@@ -1,0 +1,152 @@
+"""Finds the config files, and lays them over one another."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from mco.config.documents import parse_document, read_document, validate
+from mco.config.schema import Agent, Config
+from mco.model.errors import InvalidConfig
+
+# Weakest first.
+USER_FILES = ("config.json", "config.yaml", "agents.yaml")
+REPOSITORY_FILES = (".mcorc.json", ".github/mco.yml", ".mcorc.yml", ".mcorc.yaml", ".mco/agents.yaml")
+FLAGS = "the command line"
+
+_STRATEGY_KEYS = ("chain", "debate", "divide")
+_BY_PROVIDER = ("perspectives", "provider_timeouts", "provider_permissions", "provider_models", "provider_context")
+
+
+@dataclass(frozen=True)
+class Layer:
+    """One file, or the flags. `data` is valid, and holds only the keys that were set."""
+
+    name: str
+    data: Mapping[str, Any]
+    from_repository: bool = False
+
+    @classmethod
+    def checked(cls, name: str, data: Mapping[str, Any], *, from_repository: bool = False) -> "Layer":
+        clean = validate(Config, dict(data), name).model_dump(exclude_unset=True)
+        chosen = [key for key in _STRATEGY_KEYS if clean.get("policy", {}).get(key)]
+        if len(chosen) > 1:
+            raise InvalidConfig(f"{name}: `{chosen[0]}` and `{chosen[1]}` exclude each other.", "Keep one.")
+        return cls(name, clean, from_repository)
+
+
+@dataclass(frozen=True)
+class Settings:
+    config: Config
+    sources: tuple[str, ...] = ()  # the files that were read
+    origins: Mapping[str, str] = field(default_factory=dict)  # dotted key to layer; defaults are absent
+    warnings: tuple[str, ...] = ()
+    layers: tuple[Layer, ...] = ()
+
+
+def user_folder() -> Path:
+    return Path.home() / ".mco"
+
+
+def user_layers() -> list[Layer]:
+    files = {f"~/.mco/{name}": read_document(user_folder() / name) for name in USER_FILES}
+    return [Layer.checked(name, parse_document(data, name)) for name, data in files.items() if data is not None]
+
+
+def repository_layers(read: Callable[[str], bytes | None], *, label: str = "") -> list[Layer]:
+    """`label` says where the files are, such as "on main"."""
+    files = {f"{path} {label}".strip(): read(path) for path in REPOSITORY_FILES}
+    return [
+        Layer.checked(name, parse_document(data, name), from_repository=True)
+        for name, data in files.items()
+        if data is not None
+    ]
+
+
+def project_root(folder: Path) -> Path:
+    """`folder`, unless it has no config of its own and lies inside a git repository."""
+    folder = folder.resolve()
+    if any((folder / name).exists() for name in (*REPOSITORY_FILES, ".mco")):
+        return folder
+    return next((parent for parent in (folder, *folder.parents) if (parent / ".git").exists()), folder)
+
+
+def load_local(repo: Path, overrides: Mapping[str, Any] | None = None) -> Settings:
+    root = project_root(repo)
+    layers = [*user_layers(), *repository_layers(lambda path: read_document(root / path))]
+    return resolve([*layers, Layer.checked(FLAGS, overrides)] if overrides else layers)
+
+
+def resolve(layers: Sequence[Layer]) -> Settings:
+    agents, origins, warnings = _agents(layers)
+    spelling = {agent.name.lower(): agent.name for agent in agents}
+    merged: dict[str, Any] = {}
+    for layer in layers:
+        data = _with_canonical_names(layer.data, spelling)
+        _clear_replaced(merged.setdefault("policy", {}), data.get("policy", {}), layer, origins)
+        _lay_over(merged, data)
+        origins |= dict.fromkeys(_dotted_keys(data), layer.name)
+    config = validate(Config, merged, "the config").model_copy(update={"agents": agents})
+    sources = tuple(layer.name for layer in layers if layer.name != FLAGS)
+    return Settings(config, sources, origins, warnings, tuple(layers))
+
+
+def _agents(layers: Sequence[Layer]) -> tuple[tuple[Agent, ...], dict[str, str], tuple[str, ...]]:
+    """Agents merge by name, so a project's own do not hide the user's."""
+    agents: dict[str, Agent] = {}
+    origins, warnings = {}, []
+    for layer in layers:
+        seen = set()
+        for entry in layer.data.get("agents", ()):
+            agent = Agent.model_validate(entry)
+            key = agent.name.lower()
+            if key in seen:
+                warnings.append(f"{layer.name} defines the agent `{agent.name}` twice; the first one counts.")
+                continue
+            seen.add(key)
+            agents[key] = agent.defined_by_repository() if layer.from_repository else agent
+            origins[f"agents.{agent.name}"] = layer.name
+    return tuple(agents.values()), origins, tuple(warnings)
+
+
+def _with_canonical_names(data: Mapping[str, Any], spelling: Mapping[str, str]) -> dict[str, Any]:
+    def canonical(name: str) -> str:
+        kind, colon, role = name.strip().partition(":")
+        return f"{kind.lower()}:{role}" if colon else spelling.get(kind.lower(), kind.lower())
+
+    result = {key: value for key, value in data.items() if key != "agents"}
+    if "providers" in result:
+        result["providers"] = tuple(dict.fromkeys(map(canonical, result["providers"])))
+    policy = result["policy"] = dict(result.get("policy", {}))
+    for key in policy.keys() & _BY_PROVIDER:
+        policy[key] = {canonical(name): value for name, value in policy[key].items()}
+    if policy.get("synth_provider"):
+        policy["synth_provider"] = canonical(policy["synth_provider"])
+    return result
+
+
+def _clear_replaced(policy: dict[str, Any], stronger: Mapping[str, Any], layer: Layer, origins: dict[str, str]) -> None:
+    """A stronger layer's strategy ends a weaker one's, and `--perspectives-json` replaces the files' whole."""
+    replaced = list(_STRATEGY_KEYS) if any(stronger.get(key) for key in _STRATEGY_KEYS) else []
+    if layer.name == FLAGS and "perspectives" in stronger:
+        replaced.append("perspectives")
+    for key in replaced:
+        for dotted in _dotted_keys({"policy": {key: policy.pop(key, None)}}):
+            origins.pop(dotted, None)
+
+
+def _lay_over(base: dict[str, Any], stronger: Mapping[str, Any]) -> None:
+    for key, value in stronger.items():
+        if isinstance(value, dict):
+            base[key] = dict(base[key]) if isinstance(base.get(key), dict) else {}
+            _lay_over(base[key], value)
+        else:
+            base[key] = value
+
+
+def _dotted_keys(data: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+    for key, value in data.items():
+        if isinstance(value, dict):
+            yield from _dotted_keys(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}"

@@ -1,0 +1,40 @@
+"""YAML, with repeated keys and runaway nesting refused."""
+
+import yaml
+
+MAX_ALIASES = 20  # each merge of an alias can double the document
+
+
+def parse_yaml(data: bytes, *, max_depth: int) -> object:
+    """Raises ValueError, naming the line."""
+    try:
+        _check_structure(data, max_depth)
+        return yaml.load(data, _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
+        raise ValueError(f"{line}not valid YAML: {error.problem}") from error
+    except yaml.YAMLError as error:
+        raise ValueError("not text in UTF-8; save it in that encoding") from error
+
+
+def _check_structure(data: bytes, max_depth: int) -> None:
+    depth = aliases = 0
+    for event in yaml.parse(data, yaml.SafeLoader):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        aliases += isinstance(event, yaml.AliasEvent)
+        if depth > max_depth or aliases > MAX_ALIASES:
+            raise ValueError(f"nests deeper than {max_depth} levels or holds over {MAX_ALIASES} aliases")
+
+
+class _Loader(yaml.SafeLoader):
+    def compose_mapping_node(self, anchor: dict[object, yaml.Node]) -> yaml.MappingNode:
+        node = super().compose_mapping_node(anchor)
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    raise yaml.MarkedYAMLError(
+                        problem=f"the key `{key.value}` is there twice", problem_mark=key.start_mark
+                    )
+                seen.add(key.value)
+        return node
