@@ -1,0 +1,197 @@
+"""Reviews a change on a developer's own machine. `mco review`, `mco run` and Python programs all come here."""
+
+import asyncio
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, Literal
+
+from mco.change.local import local_change, within
+from mco.change.snapshot import FolderSnapshot
+from mco.config.documents import read_document
+from mco.config.load import Settings, load_local, project_root, resolve
+from mco.model.answer import ExecutionMode
+from mco.model.change import Change, ChangeMode
+from mco.model.errors import InputError
+from mco.model.events import Listener, ignore
+from mco.model.review import Review
+from mco.model.secrets import remember_environment
+from mco.panel import build_panel
+from mco.providers.protocol import Provider
+from mco.review.engine import run_review
+from mco.review.request import Briefing, Request
+
+_RISKS = ("read_only", "workspace_write", "elevated", "approval_bypass")
+
+
+def review_change(
+    repo: str | os.PathLike[str] = ".",
+    *,
+    providers: str | Sequence[str] | None = None,
+    diff: Literal["branch", "staged", "unstaged"] | None = "branch",
+    diff_base: str | None = None,
+    target_paths: Sequence[str] = (".",),
+    prompt: str = "",
+    config: Mapping[str, Any] | None = None,
+) -> Review:
+    """Reviews a change, as `mco review` does, or with `diff=None` the code under `target_paths`.
+
+    `config` is shaped like .mcorc.yaml and laid over the files. Bad input raises `McoError`;
+    a provider that fails is part of the result.
+    """
+    return asyncio.run(
+        review_change_async(
+            repo,
+            providers=providers,
+            diff=diff,
+            diff_base=diff_base,
+            target_paths=target_paths,
+            prompt=prompt,
+            config=config,
+        )
+    )
+
+
+async def review_change_async(
+    repo: str | os.PathLike[str] = ".",
+    *,
+    providers: str | Sequence[str] | None = None,
+    diff: Literal["branch", "staged", "unstaged"] | None = "branch",
+    diff_base: str | None = None,
+    target_paths: Sequence[str] = (".",),
+    prompt: str = "",
+    config: Mapping[str, Any] | None = None,
+) -> Review:
+    """`review_change` for a program with an event loop. Cancelling it ends every agent."""
+    if diff not in ("branch", "staged", "unstaged", None) or (diff_base and diff != "branch"):
+        raise InputError('`diff` is "branch", "staged", "unstaged" or None, and `diff_base` goes with "branch".')
+    remember_environment(os.environ)
+    overrides = {**(config or {}), **({} if providers is None else {"providers": providers})}
+    request = await prepare_local(
+        Path(repo),
+        load_local(Path(repo), overrides),
+        prompt=prompt,
+        change_mode=diff or "whole",
+        diff_base=diff_base,
+        target_paths=[target_paths] if isinstance(target_paths, str) else target_paths,
+    )
+    return await run_review(request)
+
+
+async def prepare_local(
+    repo: Path,
+    settings: Settings,
+    *,
+    command: Literal["review", "run"] = "review",
+    prompt: str = "",
+    change_mode: ChangeMode = "whole",
+    diff_base: str | None = None,
+    target_paths: Sequence[str] = (".",),
+    task_id: str | None = None,
+    strict_contract: bool = False,
+    listener: Listener = ignore,
+    read_change: bool = True,
+) -> Request:
+    """Checks the input and reads the change. Starts no provider, and without `read_change` no git either."""
+    repo = repo.resolve()
+    if not repo.is_dir():
+        raise InputError(f"--repo: {repo} is not a folder.")
+    settings = _kept_read_only(repo, settings, command)
+    config, mode = settings.config, _execution_mode(settings, command)
+    providers = _providers(repo, settings)
+    allowed = _inside(repo, config.policy.allow_paths, "--allow-paths")
+    targets = _targets(repo, target_paths, allowed, must_exist=change_mode == "whole" and command == "review")
+    request = Request(
+        workspace=repo,
+        code=FolderSnapshot(repo),
+        change=Change(change_mode),
+        providers=providers,
+        policy=config.policy.model_copy(update={"allow_paths": allowed}),
+        briefing=Briefing(prompt=prompt, instructions=config.pull_request.instructions),
+        command=command,
+        mode=mode,
+        task_id=task_id or f"task-{sha256(os.fsencode(f'{repo}:{prompt}')).hexdigest()[:16]}",
+        target_paths=targets,
+        strict_contract=strict_contract,
+        config_sources=settings.sources,
+        notes=(*settings.warnings, *_shared_tree_warning(providers, settings, mode)),
+        listener=listener,
+    )
+    free_task = command == "run" and change_mode == "whole" and config.policy.divide != "files"
+    if not read_change or (free_task and all(provider.kind == "agent" for provider in providers)):
+        return request
+    ignored = config.pull_request.ignore_paths
+    local = await local_change(repo, change_mode, base=diff_base, targets=targets, ignore_paths=ignored)
+    return replace(request, workspace=local.root, code=local.code, change=local.change, target_paths=local.targets)
+
+
+def _providers(repo: Path, settings: Settings) -> list[Provider]:
+    root = project_root(repo)
+    return build_panel(settings.config.providers, settings.config, read=lambda path: read_document(root / path))
+
+
+def _execution_mode(settings: Settings, command: str) -> ExecutionMode:
+    return settings.config.policy.execution_mode or ("read_only" if command == "review" else "write")
+
+
+def _kept_read_only(repo: Path, settings: Settings, command: str) -> Settings:
+    """The repository's config may be a stranger's, so it cannot raise a review, or a read_only run, any higher."""
+    if command == "review":
+        reason = "a repository's config cannot raise a review above read_only"
+        settings = _without_repository_key(settings, "execution_mode", reason, unless="read_only")
+    if _execution_mode(settings, command) != "read_only" or not settings.config.policy.provider_permissions:
+        return settings
+    safe = _without_repository_key(settings, "provider_permissions", "a repository's config cannot widen read_only")
+    pairs = zip(_providers(repo, settings), _providers(repo, safe), strict=True)
+    return safe if any(_risk(asked) > _risk(plain) for asked, plain in pairs) else settings
+
+
+def _risk(provider: Provider) -> int:
+    level = provider.plan("read_only").risk.level
+    return _RISKS.index(level) if level in _RISKS else 0
+
+
+def _without_repository_key(settings: Settings, key: str, reason: str, *, unless: object = None) -> Settings:
+    layers, warnings = [], []
+    for layer in settings.layers:
+        policy = dict(layer.data.get("policy", {}))
+        if layer.from_repository and policy.get(key) not in (None, unless):
+            del policy[key]
+            warnings.append(f"`policy.{key}` in {layer.name} is ignored: {reason}.")
+        layers.append(replace(layer, data={**layer.data, "policy": policy}))
+    return replace(resolve(layers), warnings=(*settings.warnings, *warnings)) if warnings else settings
+
+
+def _inside(repo: Path, paths: Sequence[str], flag: str) -> tuple[str, ...]:
+    """`paths` relative to the repository, and normalised."""
+    inside = []
+    for path in paths or (".",):
+        absolute = (repo / path).resolve()
+        if not absolute.is_relative_to(repo):
+            raise InputError(f"{flag}: {path} is outside the repository {repo}.")
+        inside.append(absolute.relative_to(repo).as_posix())
+    return tuple(dict.fromkeys(inside))
+
+
+def _targets(repo: Path, paths: Sequence[str], allowed: tuple[str, ...], *, must_exist: bool) -> tuple[str, ...]:
+    targets = _inside(repo, paths, "--target-paths")
+    for target in targets:
+        if not within(target, allowed):
+            cure = f"Choose targets inside {', '.join(allowed)}."
+            raise InputError(f"--target-paths: {target} is outside --allow-paths.", cure)
+        if must_exist and not (repo / target).exists():
+            raise InputError(f"--target-paths: {target} does not exist.")
+    return targets
+
+
+def _shared_tree_warning(providers: Sequence[Provider], settings: Settings, mode: ExecutionMode) -> list[str]:
+    policy = settings.config.policy
+    writers = [provider.name for provider in providers if provider.kind == "agent"]
+    if mode == "read_only" or len(writers) < 2 or policy.chain or policy.max_provider_parallelism == 1:
+        return []
+    return [
+        f"{', '.join(writers)} may all write to one working tree at once, and undo each other's edits. "
+        "Use --chain, or --execution-mode read_only."
+    ]

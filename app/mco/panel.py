@@ -1,0 +1,27 @@
+"""Turns the selected names into providers."""
+
+from collections.abc import Callable, Sequence
+
+from mco.config.schema import Config
+from mco.model.errors import InvalidConfig, InvalidProviders, ProviderSelectionRequired
+from mco.providers.protocol import Provider
+from mco.providers.registry import create_provider
+
+MAX_PROVIDERS = 32
+
+
+def build_panel(
+    names: Sequence[str], config: Config, *, read: Callable[[str], bytes | None] = lambda path: None
+) -> list[Provider]:
+    """`read` gives a file of the repository, for `role:ID`."""
+    if not names:
+        raise ProviderSelectionRequired(
+            "No provider is selected.",
+            "Pass --providers (such as claude,codex or ruff,bandit), or set `providers` in .mcorc.yaml.",
+        )
+    if len(names) > MAX_PROVIDERS:
+        raise InvalidProviders(f"{len(names)} providers are selected, and the most is {MAX_PROVIDERS}.")
+    writer = config.policy.synth_provider
+    if writer and writer not in names:
+        raise InvalidConfig(f"--synth-provider: `{writer}` is not selected.", f"Choose one of: {', '.join(names)}.")
+    return [create_provider(name, config) for name in dict.fromkeys(names)]

@@ -1,0 +1,82 @@
+"""One call to one provider: the retry, the deadline, the interrupt, and paying only once."""
+
+import asyncio
+import logging
+from dataclasses import dataclass
+from hashlib import sha256
+
+from mco.model.answer import Answer, Failure, Usage
+from mco.model.errors import McoError
+from mco.model.secrets import redacted
+from mco.providers.protocol import Provider, Task
+from mco.review.request import AnswerStore
+
+MAX_ATTEMPTS = 2
+RETRY_PAUSE_SECONDS = 1.0
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Called:
+    answer: Answer
+    attempts: int
+
+
+async def call_provider(
+    provider: Provider,
+    task: Task,
+    *,
+    timeout: float | None = None,
+    store: AnswerStore | None = None,
+    interrupt: asyncio.Event | None = None,
+) -> Called:
+    """`timeout` covers the retry too. A fault comes back as an answer with a failure."""
+    if refusal := provider.plan(task.mode).refusal:
+        return Called(Answer(failure=refusal), 0)
+    interrupt = interrupt or asyncio.Event()
+    if interrupt.is_set():
+        return Called(Answer.failed("cancelled", "interrupted before it started"), 0)
+    key = f"{provider.name}:{sha256(task.prompt.encode(errors='replace')).hexdigest()[:32]}"
+    if store and (kept := await store.get(key)):
+        return Called(kept, 1)
+
+    answers: list[Answer] = []
+    asking = asyncio.ensure_future(_ask_with_retry(provider, task, answers))
+    interrupted = asyncio.ensure_future(interrupt.wait())
+    try:
+        await asyncio.wait([asking, interrupted], timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        asking.cancel()
+        interrupted.cancel()
+        await asyncio.wait([asking, interrupted])
+    if asking.cancelled():
+        late = Answer.failed("deadline", "it ran past the hard timeout")
+        answers.append(Answer.failed("cancelled", "interrupted") if interrupt.is_set() else late)
+
+    spent = Usage.total(answer.usage for answer in answers)
+    answer = redacted(answers[-1].model_copy(update={"usage": spent}), known_only=True)
+    if store and not answer.failure:
+        await store.put(key, answer.model_copy(update={"stdout": "", "stderr": ""}))
+    return Called(answer, 0 if answer.failure and answer.failure.never_started else len(answers))
+
+
+async def _ask_with_retry(provider: Provider, task: Task, answers: list[Answer]) -> None:
+    while True:
+        answers.append(await _ask(provider, task))
+        failure = answers[-1].failure
+        if not (failure and failure.passing) or len(answers) == MAX_ATTEMPTS:
+            return
+        task.on_progress(0, f"trying again: {failure.message}")
+        await asyncio.sleep(RETRY_PAUSE_SECONDS)
+
+
+async def _ask(provider: Provider, task: Task) -> Answer:
+    try:
+        return await provider.ask(task)
+    except McoError as error:
+        return Answer.failed("crashed", str(error))
+    except Exception as error:  # one provider's bug, a plugin's perhaps, must not cost the others' answers
+        _log.debug("%s raised", provider.name, exc_info=True)
+        message = f"internal error: {type(error).__name__}: {error}"
+        return Answer(failure=Failure(kind="crashed", message=message, reason="internal_error"))

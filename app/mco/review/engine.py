@@ -1,0 +1,110 @@
+"""The path of a review: fan out, verify, merge, debate, sum up, decide."""
+
+from collections.abc import Mapping, Sequence
+
+from mco.findings.merge import merge_findings
+from mco.findings.score import Panel
+from mco.model.answer import Usage
+from mco.model.change import LeftOut
+from mco.model.events import ConsensusReached, RunStarted
+from mco.model.review import ProviderResult, Review
+from mco.model.secrets import redacted
+from mco.review.assignments import Assignment, assign
+from mco.review.caller import Caller
+from mco.review.decision import decided
+from mco.review.evidence import verify_results, with_code
+from mco.review.fan_out import in_chain, in_parallel
+from mco.review.request import Request
+
+
+async def run_review(request: Request) -> Review:
+    policy, change = request.policy, request.change
+    request.listener(RunStarted(request.task_id, tuple(each.name for each in request.providers), policy.strategy))
+    review = _empty_review(request)
+    if change.mode != "whole" and not change.files:
+        cause = "every changed file was left out" if change.left_out else "the diff is empty"
+        return _noted(review, f"Nothing to review: {cause}.")
+
+    caller, assignments = Caller(request), await assign(request)
+    results = await (in_chain if policy.chain else in_parallel)(caller, assignments)
+    review = review.model_copy(update={"results": tuple(results)})
+    if request.command == "review":
+        review = await _with_consensus(_naming_unread(review, assignments), caller, assignments)
+    if policy.synthesize or policy.synth_provider:
+        from mco.review.synthesis import synthesize
+
+        synthesis, usage = await synthesize(caller, results, review.findings)
+        review = _charged(review.model_copy(update={"synthesis": synthesis}), {synthesis.provider: usage})
+
+    review = redacted(decided(review, strict_contract=request.strict_contract))
+    if request.command == "review":
+        request.listener(ConsensusReached(sum(result.finished for result in results), review.findings))
+    return review
+
+
+def _empty_review(request: Request) -> Review:
+    return Review(
+        command=request.command,
+        task_id=request.task_id,
+        change=request.change.summary(),
+        strategy=request.policy.strategy,
+        execution_mode=request.mode,
+        enforcement_mode=request.policy.enforcement_mode,
+        isolation=request.isolation.describe() if request.isolation else "",
+        config_sources=request.config_sources,
+        notes=request.notes,
+    )
+
+
+async def _with_consensus(review: Review, caller: Caller, assignments: Sequence[Assignment]) -> Review:
+    request, panel = caller.request, _panel(assignments, review.results)
+    verified = await verify_results(request, review.results)
+    findings = merge_findings(verified.reports, panel)
+    if request.policy.debate:
+        from mco.review.debate import debate
+
+        debated = await debate(caller, findings, panel)
+        findings = list(debated.findings)
+        review = _noted(_charged(review, debated.usage), *debated.notes)
+        review = review.model_copy(update={"debate_round": debated.round})
+    complete = tuple(with_code(findings, request.change, verified.texts))
+    return review.model_copy(update={"findings": complete, "discarded": verified.discarded})
+
+
+def _panel(assignments: Sequence[Assignment], results: Sequence[ProviderResult]) -> Panel:
+    finished = [assignment for assignment, result in zip(assignments, results, strict=True) if result.finished]
+
+    def scopes(kind: str) -> dict[str, frozenset[str] | None]:
+        return {
+            each.provider.name: None if each.sees_everything else frozenset(file.path for file in each.files)
+            for each in finished
+            if each.provider.kind == kind
+        }
+
+    agents_selected = any(each.provider.kind == "agent" for each in assignments)
+    return Panel(agents=scopes("agent"), linters=scopes("linter"), agents_selected=agents_selected)
+
+
+def _naming_unread(review: Review, assignments: Sequence[Assignment]) -> Review:
+    """With linters alone, a file in another language is read by nobody."""
+    if any(each.provider.kind == "agent" for each in assignments):
+        return review
+    read = {path for path in review.change.files if any(each.provider.reads(path) for each in assignments)}
+    unread = (
+        LeftOut(path=path, reason="no selected linter reads it") for path in review.change.files if path not in read
+    )
+    files = tuple(path for path in review.change.files if path in read)
+    change = review.change.model_copy(update={"files": files, "left_out": (*review.change.left_out, *unread)})
+    return review.model_copy(update={"change": change})
+
+
+def _noted(review: Review, *notes: str) -> Review:
+    return review.model_copy(update={"notes": (*review.notes, *notes)})
+
+
+def _charged(review: Review, spent: Mapping[str, Usage]) -> Review:
+    def charged(result: ProviderResult) -> ProviderResult:
+        usage = Usage.total([result.answer.usage, spent.get(result.name, Usage())])
+        return result.model_copy(update={"answer": result.answer.model_copy(update={"usage": usage})})
+
+    return review.model_copy(update={"results": tuple(map(charged, review.results))})

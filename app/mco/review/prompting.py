@@ -1,0 +1,91 @@
+"""The prompts of one agent's assignment."""
+
+from collections.abc import Collection, Mapping
+
+from mco.change.patterns import path_matcher
+from mco.review.assignments import Assignment
+from mco.review.batches import Batch, diff_batches
+from mco.review.request import Request
+from mco.review.templates import clipped, file_name, render
+
+MAX_DESCRIPTION_CHARS = 8_000
+MAX_GUIDANCE_CHARS = 24_000
+MAX_PRIOR_CHARS = 60_000
+
+_MIN_DIFF_BYTES = 2_000
+_MAX_NAMES_IN_SCOPE = 20
+
+
+def prompts_for(request: Request, assignment: Assignment, prior: Mapping[str, str]) -> list[str]:
+    """One prompt, or one for each batch of a diff that is too large for this provider."""
+    paths = tuple(file.path for file in assignment.files)
+    if request.change.mode == "whole":
+        return [_prompt(request, assignment, prior, Batch(paths, ""), about=paths)]
+    frame = _prompt(request, assignment, prior, Batch((), " "), about=paths, part=(999, 999))
+    budget = max(assignment.provider.max_prompt_bytes - len(frame.encode()) - 200, _MIN_DIFF_BYTES)
+    batches = diff_batches(assignment.files, budget)
+    return [
+        _prompt(request, assignment, prior, batch, about=batch.paths, part=(number, len(batches)))
+        for number, batch in enumerate(batches, 1)
+    ]
+
+
+def _prompt(
+    request: Request,
+    assignment: Assignment,
+    prior: Mapping[str, str],
+    batch: Batch,
+    *,
+    about: Collection[str],
+    part: tuple[int, int] = (1, 1),
+) -> str:
+    briefing, name = request.briefing, assignment.provider.name
+    share = assignment.provider.max_prompt_bytes // 8  # a small model's prompt must leave room for the diff
+    paths = set(about)
+    return render(
+        request.command,
+        assigned=assignment.scope,
+        assigned_paths=batch.paths,
+        perspective=assignment.perspective,
+        pull_request=clipped(f"{briefing.title}\n\n{briefing.description}".strip(), min(MAX_DESCRIPTION_CHARS, share)),
+        paths=batch.paths,
+        diff=batch.text,
+        part=part[0],
+        part_count=part[1],
+        incremental=briefing.incremental,
+        guidance=_shared_out(briefing.guidance, min(MAX_GUIDANCE_CHARS, share)),
+        instructions=[each for each in briefing.instructions if any(map(path_matcher(each.paths), paths))],
+        learnings=clipped(briefing.learnings, share),
+        earlier=[
+            finding
+            for finding in briefing.earlier
+            if name in (*finding.detected_by, *finding.confirmed_by)
+            and (finding.evidence.file in paths or (part[0] == part[1] and _elsewhere(request, finding.evidence.file)))
+        ],
+        prior=_shared_out(prior, min(MAX_PRIOR_CHARS, 2 * share)),
+        prompt=briefing.prompt,
+        scope=_scope(request, assignment, batch),
+        allow_paths=request.policy.allow_paths,
+    )
+
+
+def _elsewhere(request: Request, path: str) -> bool:
+    return path not in request.change.by_path
+
+
+def _shared_out(texts: Mapping[str, str], limit: int) -> dict[str, str]:
+    """Short texts stay whole, and the long ones share what is left."""
+    kept = {}
+    for taken, name in enumerate(sorted(texts, key=lambda name: len(texts[name]))):
+        allowance = limit // (len(texts) - taken)
+        kept[name] = clipped(texts[name], allowance)
+        limit -= min(len(texts[name]), allowance)
+    return {name: kept[name] for name in texts}
+
+
+def _scope(request: Request, assignment: Assignment, batch: Batch) -> str:
+    if not batch.text and assignment.sees_everything:
+        return ", ".join(request.target_paths)
+    if len(batch.paths) > _MAX_NAMES_IN_SCOPE or not assignment.sees_everything:
+        return "the files listed above"
+    return ", ".join(map(file_name, batch.paths))
