@@ -1,0 +1,170 @@
+"""Reads one finding as a model or a person really writes it."""
+
+import hashlib
+import math
+import re
+from collections.abc import Mapping
+
+from mco.model.finding import Category, Evidence, Finding, Severity
+
+MAX_NAME_CHARS = 200
+MAX_TITLE_CHARS = 2_000
+MAX_PATH_CHARS = 4_096
+MAX_TEXT_CHARS = 8_000
+MAX_LINE = 2**31 - 1
+
+_SEVERITY_NAMES: dict[Severity, str] = {
+    "critical": "critical blocker blocking fatal p0",
+    "high": "high major error severe serious important p1",
+    "medium": "medium med moderate warning warn normal p2",
+    "low": "low minor info informational note nit nitpick trivial suggestion p3",
+}
+_CATEGORY_NAMES: dict[Category, str] = {
+    "security": "security vulnerability injection auth authentication authorization privacy",
+    "performance": "performance perf efficiency scalability",
+    "test-gap": "test tests testing coverage",
+    "maintainability": "maintainability style readability design documentation docs refactor quality naming",
+}
+_SEVERITIES = {name: severity for severity, names in _SEVERITY_NAMES.items() for name in names.split()}
+_CATEGORIES = {name: category for category, names in _CATEGORY_NAMES.items() for name in names.split()}
+_CONFIDENCES = {"very-high": 0.95, "high": 0.9, "medium": 0.6, "low": 0.3}
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_LINES = re.compile(r"(?:lines? ?|L)?(\d{1,10})(?:\.0)?(?: ?(?:[-–:]|\.\.) ?L?(\d{1,10}))?", re.IGNORECASE)
+_LINES_IN_PATH = re.compile(r"(?::|#L)(\d{1,10})(?:-L?(\d{1,10})|:\d{1,10})?$")
+
+_Fields = Mapping[str, object]
+
+
+class Malformed(ValueError):
+    """Says which field of a finding is wrong, and how."""
+
+
+def read_finding(raw: object, default_id: str) -> Finding:
+    """Only a title and a severity are needed. A category that we don't know is `bug`."""
+    if not isinstance(raw, Mapping):
+        raise Malformed("it is not an object")
+    own = _fields(raw)
+    fields = own | _evidence_fields(own)
+    title = _text(fields, "title", "message", "summary") or _text(fields, "description")
+    if not title.strip():
+        raise Malformed("`title` is missing")
+    title = clean(title, MAX_TITLE_CHARS).strip()
+    evidence, category = _evidence(fields), category_named(str(own.get("category", "")))
+    parts = (_text(own, "description").strip(), _text(own, "recommendation").strip())
+    return Finding(
+        finding_id=clean(str(_first(own, "findingid", "id", default=default_id)), MAX_NAME_CHARS),
+        severity=_severity(own.get("severity")),
+        category=category,
+        title=title,
+        evidence=evidence,
+        recommendation=clean(" ".join(part for part in parts if part and part != title), MAX_TEXT_CHARS),
+        confidence=confidence_of(own.get("confidence")),
+        fingerprint=_name(own, "fingerprint") or fingerprint_of(category, title, evidence),
+        suggestion=_suggestion(fields.get("suggestion")),
+        rule=_name(own, "rule"),
+    )
+
+
+def clean(text: str, limit: int) -> str:
+    """Text that every encoder and database accepts."""
+    return _UNSTORABLE.sub("\ufffd", text if len(text) <= limit else text[: limit - 1] + "…")
+
+
+def fingerprint_of(category: str, title: str, evidence: Evidence) -> str:
+    identity = f"{category}\n{evidence.location}\n{' '.join(title.lower().split())}"
+    return hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:16]
+
+
+def severity_named(name: str) -> Severity | None:
+    return _SEVERITIES.get(name.strip().lower())
+
+
+def category_named(name: str) -> Category:
+    words = re.findall("[a-z]+", name[:MAX_NAME_CHARS].lower())
+    return next((_CATEGORIES[word] for word in words if word in _CATEGORIES), "bug")
+
+
+def confidence_of(value: object) -> float:
+    text = str(value).strip().lower()
+    try:
+        number = float(text.removesuffix("%").replace(",", ".")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        return _CONFIDENCES.get(text, 0.0)
+    return 0.0 if math.isnan(number) else min(max(number, 0.0), 1.0)
+
+
+def _fields(raw: Mapping[object, object]) -> dict[str, object]:
+    """Keys lose their case and separators, so that `end_line` and `EndLine` are one."""
+    return {
+        str(key).strip().lower().replace("_", "").replace("-", ""): value
+        for key, value in raw.items()
+        if value is not None
+    }
+
+
+def _evidence_fields(own: _Fields) -> dict[str, object]:
+    evidence = _first(own, "evidence", "location")
+    if isinstance(evidence, list) and evidence:
+        evidence = evidence[0]
+    if isinstance(evidence, Mapping):
+        return {key: value for key, value in _fields(evidence).items() if value != "" or key == "suggestion"}
+    # As text, evidence is usually an explanation, and a location is `path:line`.
+    return {"file": own["location"]} if isinstance(own.get("location"), str) and "file" not in own else {}
+
+
+def _first(fields: _Fields, *keys: str, default: object = None) -> object:
+    return next((fields[key] for key in keys if fields.get(key, "") != ""), default)
+
+
+def _text(fields: _Fields, *keys: str) -> str:
+    value = _first(fields, *keys, default="")
+    if isinstance(value, list) and all(isinstance(line, str) for line in value):
+        return "\n".join(value)
+    if not isinstance(value, str):
+        raise Malformed(f"`{keys[0]}` is not text")
+    return value
+
+
+def _name(fields: _Fields, *keys: str) -> str | None:
+    value = _first(fields, *keys)
+    return clean(value.strip(), MAX_NAME_CHARS) or None if isinstance(value, str) else None
+
+
+def _severity(value: object) -> Severity:
+    if value is None:
+        raise Malformed("`severity` is missing")
+    if not isinstance(value, str) or not (severity := severity_named(value)):
+        raise Malformed(f"`severity` is {ascii(value)[:40]}, not critical, high, medium or low")
+    return severity
+
+
+def _evidence(fields: _Fields) -> Evidence:
+    file = clean(_text(fields, "file", "path", "filepath", "filename").strip(), MAX_PATH_CHARS)
+    line, end_line = _lines(_first(fields, "line", "startline", "linestart", "linenumber", "lines"))
+    if (suffix := _LINES_IN_PATH.search(file)) and line in (None, int(suffix[1])):
+        file, (line, last) = file[: suffix.start()], _lines(f"{suffix[1]}-{suffix[2] or 0}")
+        end_line = end_line or last
+    end_line = _lines(_first(fields, "endline", "lineend"))[0] or end_line
+    return Evidence(
+        file="" if file.lower() in ("n/a", "none", "null", "unknown", "-") else file,
+        line=line,
+        end_line=end_line if line and end_line and end_line >= line else None,
+        symbol=_name(fields, "symbol", "function"),
+        snippet=clean(_text(fields, "snippet", "quote"), MAX_TEXT_CHARS),
+    )
+
+
+def _lines(value: object) -> tuple[int | None, int | None]:
+    """From 12, "12", "L12", "12-14" or [12, 14]."""
+    text = f"{value[0]}-{value[-1]}" if isinstance(value, list) and value else str(value)
+    if not (match := _LINES.fullmatch(text.strip())):
+        return None, None
+    first, last = (number if 0 < number <= MAX_LINE else None for number in map(int, match.groups("0")))
+    return first, last
+
+
+def _suggestion(value: object) -> str | None:
+    """A suggestion is applied as it stands, so one that would have to be altered is left out."""
+    if not isinstance(value, str) or not value.strip() or clean(value, MAX_TEXT_CHARS) != value:
+        return None
+    return value.replace("\r\n", "\n")

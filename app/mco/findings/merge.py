@@ -1,0 +1,87 @@
+"""Merges several reviewers' findings into one ranked list."""
+
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+
+from mco.findings.claim import Malformed, read_finding
+from mco.findings.grouping import group
+from mco.findings.score import Panel, ranked
+from mco.model.errors import InputError
+from mco.model.finding import SEVERITIES, Debate, Finding, Member, MergedFinding, Source
+
+_ID_ALPHABET = "23456789abcdefghjkmnpqrstuvwxyz"  # none that is mistaken for another
+_ID_LENGTH = 4
+
+
+def merge(reports: Mapping[str, Iterable[Mapping[str, object] | Finding]]) -> list[MergedFinding]:
+    """Merge each reviewer's findings by place and meaning, best supported first.
+
+    Every key counts as a reviewer that read all the code, even one with no findings.
+    Raises McoError, naming the reviewer and the position, for a finding that cannot be read.
+    """
+    findings = {provider: read_findings(items, provider, provider) for provider, items in reports.items()}
+    return merge_findings(findings, Panel(agents=dict.fromkeys(reports)))
+
+
+def read_findings(items: Iterable[object], provider: str, origin: str) -> list[Finding]:
+    findings = []
+    for number, item in enumerate(items, 1):
+        try:
+            findings.append(
+                read_finding(item.model_dump() if isinstance(item, Finding) else item, f"{provider}:{number}")
+            )
+        except Malformed as error:
+            raise InputError(f"{origin}, finding {number}: {error}.") from error
+    return findings
+
+
+def merge_findings(reports: Mapping[str, Sequence[Finding]], panel: Panel) -> list[MergedFinding]:
+    # Ties are broken by position further on, so positions must not come from the input's order.
+    claims = sorted(((name, finding) for name, findings in reports.items() for finding in findings), key=_content)
+    taken: set[str] = set()
+    return ranked(_merged(members, panel, _short_id(members[0].finding, taken)) for members in group(claims))
+
+
+def join(findings: Sequence[MergedFinding], panel: Panel, reason: str) -> MergedFinding:
+    """One finding out of several that name the same defect. The best placed and supported keeps its words and id."""
+    first, *others = sorted(ranked(findings), key=lambda finding: not finding.evidence.file)
+    members = list(first.members)
+    for other in others:
+        members += [other.members[0].model_copy(update={"joined_because": reason}), *other.members[1:]]
+    before = Debate(score_before=first.consensus_score, level_before=first.consensus_level)
+    return _merged(members, panel, first.short_id).model_copy(update={"debate": before})
+
+
+def _content(claim: tuple[str, Finding]) -> tuple[str, int, str, str, str]:
+    provider, finding = claim
+    return finding.evidence.file, finding.evidence.line or 0, finding.title, provider, finding.model_dump_json()
+
+
+def _merged(members: Sequence[Member], panel: Panel, short_id: str) -> MergedFinding:
+    lead = members[0]
+    findings = [member.finding for member in members]
+    reporters = tuple(sorted({member.provider for member in members}))
+    confidence = max(finding.confidence for finding in findings)
+    severity = min((finding.severity for finding in findings), key=SEVERITIES.index)
+    return MergedFinding(
+        **{name: getattr(lead.finding, name) for name in Finding.model_fields}
+        | {"severity": severity, "confidence": confidence},
+        **panel.tally(reporters, lead.finding.evidence.file, confidence),
+        provider=lead.provider,
+        detected_by=reporters,
+        sources=tuple(Source(provider=member.provider, finding_id=member.finding.finding_id) for member in members),
+        members=tuple(members),
+        short_id=short_id,
+    )
+
+
+def _short_id(lead: Finding, taken: set[str]) -> str:
+    """A new id, added to `taken`. It leaves out the line, so that it survives an edit further up."""
+    seed = f"{lead.evidence.file}\n{lead.title}"
+    for salt in ("", f"{lead.evidence.line}", *(f"{len(taken)}.{attempt}" for attempt in range(40))):
+        digest = hashlib.sha256(f"{seed}\n{salt}".encode(errors="replace")).digest()
+        name = "".join(_ID_ALPHABET[byte % len(_ID_ALPHABET)] for byte in digest[:_ID_LENGTH])
+        if name not in taken:
+            break
+    taken.add(name)
+    return name

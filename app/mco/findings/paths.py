@@ -1,0 +1,80 @@
+"""Maps a path as a reviewer wrote it to the file that it means."""
+
+import codecs
+import posixpath
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from urllib.parse import unquote
+
+_FILE_SCHEME = re.compile(r"file:(?://[^/]*)?(?:/(?=[A-Za-z]:))?", re.IGNORECASE)
+_ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
+_GIT_ESCAPE = re.compile(rb'\\(?:[0-3][0-7]{2}|[abtnvfr"\\])')
+
+
+def is_absolute(path: str) -> bool:
+    return bool(_ABSOLUTE.match(path))
+
+
+def normal_path(claimed: str, roots: Sequence[str] = ()) -> str:
+    """With forward slashes, no `file:` and no `./`, and relative if it lies under one of `roots`."""
+    path = claimed.strip()
+    if scheme := _FILE_SCHEME.match(path):
+        path = unquote(path[scheme.end() :])
+    path = posixpath.normpath(path.replace("\\", "/"))
+    for root in roots:
+        if path.startswith(folder := root.rstrip("/") + "/"):
+            return path.removeprefix(folder)
+    return "" if path == "." else path
+
+
+class PathIndex:
+    def __init__(self, paths: Iterable[str], roots: Sequence[str] = ()) -> None:
+        self._paths = frozenset(paths)
+        self._roots = roots
+
+    def resolve(self, claimed: str) -> str | None:
+        """None if there is no such file, or if several fit."""
+        if claimed in self._paths:
+            return claimed
+        spellings = list(self._spellings(claimed))
+        exact = next((path for path in spellings if path in self._paths), None)
+        return exact or next(filter(None, map(self._only_one_ending_in, spellings)), None)
+
+    def _spellings(self, claimed: str) -> Iterator[str]:
+        bare = claimed.strip().strip("`'")
+        for written in dict.fromkeys([bare, _git_unquoted(bare), unquote(bare)]):
+            yield written
+            path = normal_path(written, self._roots)
+            yield path
+            if path.startswith(("a/", "b/")):
+                yield path[2:]
+            if is_absolute(path):  # another checkout, or a sandbox's view of this one
+                yield from (path[slash.end() :] for slash in re.finditer("/", path))
+
+    def _only_one_ending_in(self, tail: str) -> str | None:
+        ending = "/" + _folded(tail)
+        named = self._by_name.get(posixpath.basename(ending), [])
+        fits = [path for path in named if f"/{_folded(path)}".endswith(ending)]
+        fits = [path for path in fits if f"/{_folded(path)}" == ending] or fits
+        return fits[0] if len(fits) == 1 else None
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        by_name = defaultdict(list)
+        for path in self._paths:
+            by_name[_folded(posixpath.basename(path))].append(path)
+        return by_name
+
+
+def _folded(path: str) -> str:
+    return unicodedata.normalize("NFC", path).casefold()
+
+
+def _git_unquoted(path: str) -> str:
+    """Git prints `café` as `"caf\\303\\251"`."""
+    quoted = path.removeprefix('"').removesuffix('"').encode(errors="replace")
+    raw = _GIT_ESCAPE.sub(lambda escape: codecs.decode(escape[0], "unicode_escape").encode("latin-1"), quoted)
+    return raw.decode(errors="replace")

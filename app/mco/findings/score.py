@@ -1,0 +1,79 @@
+"""Counts who stands behind a finding, and ranks findings by it."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TypedDict
+
+from mco.model.finding import LEVELS, SEVERITIES, ConsensusLevel, Debate, MergedFinding, Vote
+
+CONFIRMING_RATIO = 0.5
+
+Scopes = Mapping[str, Collection[str] | None]  # the files that each provider had in scope; None is all of them
+
+
+class Tally(TypedDict):
+    support: int
+    panel_size: int
+    agreement_ratio: float
+    consensus_score: float
+    consensus_level: ConsensusLevel
+
+
+@dataclass(frozen=True)
+class Panel:
+    """The providers that finished."""
+
+    agents: Scopes = field(default_factory=dict)
+    linters: Scopes = field(default_factory=dict)
+    agents_selected: bool = True
+
+    def tally(self, supporters: Collection[str], file: str, confidence: float, voters: Collection[str] = ()) -> Tally:
+        peers = self.agents if self.agents_selected else self.linters
+        backing = {name for name in supporters if not self.agents_selected or name not in self.linters}
+        # Beside agents, the linters are one vote together, and only when it is in favour.
+        linter_vote = len(backing) < len(set(supporters))
+        could_have = {name for name, scope in peers.items() if scope is None or not file or file in scope}
+        support, size = len(backing) + linter_vote, len(could_have.union(backing, voters)) + linter_vote
+        ratio = support / size
+        agreed: ConsensusLevel = "confirmed" if ratio >= CONFIRMING_RATIO else "needs-verification"
+        return Tally(
+            support=support,
+            panel_size=size,
+            agreement_ratio=round(ratio, 4),
+            consensus_score=round(ratio * confidence, 4),
+            consensus_level=agreed if support > 1 else "unverified",
+        )
+
+
+def apply_votes(finding: MergedFinding, votes: Sequence[Vote], panel: Panel) -> MergedFinding:
+    """Only a provider's first vote counts, and none on a finding that it reported."""
+    first_votes = {vote.provider: vote for vote in reversed(votes) if vote.provider not in finding.detected_by}
+    counted = tuple(vote for _, vote in sorted(first_votes.items()))
+    agreeing = tuple(vote.provider for vote in counted if vote.verdict == "AGREE")
+    tally = panel.tally((*finding.detected_by, *agreeing), finding.evidence.file, finding.confidence, first_votes)
+    before = finding.debate or Debate(score_before=finding.consensus_score, level_before=finding.consensus_level)
+    return finding.model_copy(
+        update={
+            **tally,
+            "confirmed_by": agreeing,
+            "refuted": sum(vote.verdict == "DISAGREE" for vote in counted) > tally["support"],
+            "debate": before.model_copy(update={"votes": counted}),
+        }
+    )
+
+
+def ranked(findings: Iterable[MergedFinding]) -> list[MergedFinding]:
+    """Best supported first, refuted ones last."""
+    return sorted(
+        findings,
+        key=lambda finding: (
+            finding.refuted,
+            LEVELS.index(finding.consensus_level),
+            -finding.consensus_score,
+            SEVERITIES.index(finding.severity),
+            finding.evidence.file,
+            finding.evidence.line or 0,
+            finding.title,
+            finding.short_id,
+        ),
+    )
