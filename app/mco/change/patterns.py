@@ -1,5 +1,6 @@
 """Path patterns, as in `.gitignore`."""
 
+import re
 from collections.abc import Callable, Sequence
 
 from mco.model.errors import ConfigError
@@ -11,7 +12,14 @@ def path_matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
     from pathspec import GitIgnoreSpec
 
     try:
-        # People write `./vendor/**`, which git's own rules would never match.
-        return GitIgnoreSpec.from_lines(p[1:] if p.startswith("./") else p for p in patterns).match_file
+        return GitIgnoreSpec.from_lines(each for pattern in patterns for each in _as_git_reads(pattern)).match_file
     except ValueError as error:
         raise ConfigError(f"{error}.", "Patterns are written as in .gitignore.") from error
+
+
+def _as_git_reads(pattern: str) -> list[str]:
+    """People write `./vendor/**` and `*.{js,css}`, which git's own rules would never match."""
+    pattern = pattern[1:] if pattern.startswith("./") else pattern
+    if braces := re.fullmatch(r"([^{]*)\{([^{},]*,[^{}]*)\}(.*)", pattern):
+        return [f"{braces[1]}{choice}{braces[3]}" for choice in braces[2].split(",")]
+    return [pattern]

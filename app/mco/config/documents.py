@@ -36,7 +36,10 @@ def parse_document(data: bytes, name: str) -> dict[str, Any]:
     try:
         document = _parse(data, name)
     except json.JSONDecodeError as error:
-        raise ConfigError(f"{name}, line {error.lineno}: not valid JSON: {error.msg}.") from error
+        raise ConfigError(
+            f"{name}, line {error.lineno}: not valid JSON: {error.msg}.",
+            "JSON allows no comment and no trailing comma.",
+        ) from error
     except (ValueError, RecursionError) as error:
         raise ConfigError(f"{name}: {error}.") from error
     if document is None:
@@ -109,6 +112,10 @@ def _explained(model: type[BaseModel], faults: list[ErrorDetails], name: str) ->
         nearest = get_close_matches(str(fault["input"]), choices, n=1)
         guess = f"Did you mean `{nearest[0]}`? " if nearest else ""
         return ConfigError(wrong, f"{guess}It is one of: {', '.join(choices)}." if choices else f"{fault['msg']}.")
+    if fault["type"] == "string_pattern_mismatch":
+        return ConfigError(wrong, "Use letters, digits, `_`, `-` and `.`.")
+    if fault["input"] is None:
+        return ConfigError(f"{name}: `{key}` is empty.", "Give it a value, or remove it.")
     plain = {"tuple_type": "a list", "model_type": "keys and values", "dict_type": "keys and values"}
     expected = plain.get(fault["type"])
     return ConfigError(wrong, f"It should be {expected}." if expected else f"{fault['msg'].replace('Input', 'It')}.")

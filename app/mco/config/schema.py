@@ -23,6 +23,22 @@ def _comma_list(value: object) -> object:
     return list(dict.fromkeys(part.strip() for item in items for part in item.split(",") if part.strip()))
 
 
+def _provider_names(value: object) -> object:
+    names = _comma_list(value)
+    if isinstance(names, list) and all(isinstance(name, str) for name in names):
+        return [word for name in names for word in name.split()]
+    return names
+
+
+def _paths(value: object) -> object:
+    # Only a bare string is a comma list, so that a list can hold a name with a comma.
+    return _comma_list(value) if isinstance(value, str) else value
+
+
+def _off_if_empty(value: object) -> object:
+    return _lower(value) or None
+
+
 def _one_or_many(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
@@ -33,12 +49,15 @@ def _model_choice(value: object) -> object:
 
 Choice = Annotated[_T, BeforeValidator(_lower)]
 Names = Annotated[tuple[str, ...], BeforeValidator(_comma_list)]
+Paths = Annotated[tuple[str, ...], BeforeValidator(_paths)]
 ModelChoice = Annotated[dict[str, str], BeforeValidator(_model_choice)]
-Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Seconds = Annotated[float, Field(gt=0)]
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", defer_build=True, str_strip_whitespace=True, allow_inf_nan=False
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -100,10 +119,12 @@ class Policy(Section):
     execution_mode: Choice[ExecutionMode] | None = Field(
         None, description="By default `read_only` for a review and `write` for `mco run`."
     )
-    allow_paths: Names = Field((".",), description="Targets must lie inside these paths.")
+    allow_paths: Paths = Field((".",), description="Targets must lie inside these paths.")
     chain: bool = Field(False, description="Providers run in order, and each sees the earlier answers.")
     debate: bool = Field(False, description="Agents vote on the findings that they did not report.")
-    divide: Choice[Literal["files", "dimensions"]] | None = Field(None, description="Share out the work.")
+    divide: Annotated[Literal["files", "dimensions"] | None, BeforeValidator(_off_if_empty)] = Field(
+        None, description="Share out the work."
+    )
     synthesize: bool = Field(False, description="One more call sums up the answers.")
     synth_provider: str | None = Field(None, description="Who sums up; implies `synthesize`.")
     perspectives: dict[str, str] = Field({}, description="A focus for each provider.")
@@ -142,7 +163,7 @@ class PullRequest(Section):
     forks: Choice[Literal["approve", "always", "never"]] = Field(
         "approve", description="For authors without write access; `approve` waits for `/mco review`."
     )
-    ignore_paths: Names = Field((), description="Left out, beside lock files and generated, minified and binary files.")
+    ignore_paths: Paths = Field((), description="Left out, beside lock files and generated, minified and binary files.")
     ignore_authors: Names = Field((), description="Their pull requests are skipped.")
     instructions: tuple[Instruction, ...] = Field((), description="Review instructions by path.")
     inline: Choice[Literal["important", "confirmed", "all", "none"]] = Field(
@@ -171,7 +192,9 @@ class Team(Section):
 class Config(Section):
     """MCO's settings."""
 
-    providers: Names = Field((), description="The reviewers. They are never implied.")
+    providers: Annotated[tuple[str, ...], BeforeValidator(_provider_names)] = Field(
+        (), description="The reviewers. They are never implied."
+    )
     transport: Choice[Literal["shim", "acp"]] = Field("shim", description="`acp` for the CLIs that speak it.")
     quiet: bool = Field(False, description="Print only each provider's final text, unless a flag picks an output.")
     memory: bool = Field(False, description="MCO 0.10's memory service; `true` is refused, naming what replaces it.")

@@ -12,9 +12,18 @@ def parse_yaml(data: bytes, *, max_depth: int) -> object:
         return yaml.load(data, _Loader)
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        raise ValueError(f"{line}not valid YAML: {error.problem}") from error
+        raise ValueError(f"{line}not valid YAML: {_cause(error, data)}") from error
     except yaml.YAMLError as error:
         raise ValueError("not text in UTF-8; save it in that encoding") from error
+
+
+def _cause(error: yaml.MarkedYAMLError, data: bytes) -> str | None:
+    if "'\\t'" in (error.problem or ""):
+        return "it holds a tab; indent with spaces"
+    if (position := data.find("\N{NO-BREAK SPACE}".encode())) >= 0:
+        line = data.count(b"\n", 0, position) + 1
+        return f"{error.problem} (line {line} holds a no-break space)"
+    return error.problem
 
 
 def _check_structure(data: bytes, max_depth: int) -> None:

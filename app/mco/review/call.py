@@ -38,7 +38,7 @@ async def call_provider(
     if interrupt.is_set():
         return Called(Answer.failed("cancelled", "interrupted before it started"), 0)
     key = f"{provider.name}:{sha256(task.prompt.encode(errors='replace')).hexdigest()[:32]}"
-    if store and (kept := await store.get(key)):
+    if store is not None and (kept := await store.get(key)):
         return Called(kept, 1)
 
     answers: list[Answer] = []
@@ -56,7 +56,7 @@ async def call_provider(
 
     spent = Usage.total(answer.usage for answer in answers)
     answer = redacted(answers[-1].model_copy(update={"usage": spent}), known_only=True)
-    if store and not answer.failure:
+    if store is not None and not answer.failure:
         await store.put(key, answer.model_copy(update={"stdout": "", "stderr": ""}))
     return Called(answer, 0 if answer.failure and answer.failure.never_started else len(answers))
 
@@ -76,7 +76,7 @@ async def _ask(provider: Provider, task: Task) -> Answer:
         return await provider.ask(task)
     except McoError as error:
         return Answer.failed("crashed", str(error))
-    except Exception as error:  # one provider's bug, a plugin's perhaps, must not cost the others' answers
+    except Exception as error:  # noqa: BLE001 - one provider's bug must not cost the others' answers
         _log.debug("%s raised", provider.name, exc_info=True)
         message = f"internal error: {type(error).__name__}: {error}"
         return Answer(failure=Failure(kind="crashed", message=message, reason="internal_error"))
