@@ -1,0 +1,40 @@
+"""`mco config`."""
+
+import json
+from pathlib import Path
+
+import click
+
+from mco.cli.output import json_option, note, print_json, repo_option
+
+
+@click.group("config")
+def command() -> None:
+    """Show the effective settings, or their JSON Schema."""
+
+
+@command.command()
+@repo_option
+@json_option
+def show(repo: Path, as_json: bool) -> None:
+    """Show each effective value, and the file that set it."""
+    from mco.cli.config_view import effective_values, value_lines
+    from mco.config.load import load_local
+
+    settings = load_local(repo)
+    values = effective_values(settings)
+    for warning in settings.warnings:
+        note(warning)
+    if as_json:
+        keyed = {each.key: {"value": each.value, "origin": each.origin} for each in values}
+        print_json({"sources": settings.sources, "values": keyed})
+    else:
+        click.echo("\n".join(value_lines(values)))
+
+
+@command.command()
+def schema() -> None:
+    """Print the JSON Schema of the config files, for editors."""
+    from mco.cli.config_view import json_schema
+
+    click.echo(json.dumps(json_schema(), indent=2))

@@ -1,0 +1,52 @@
+"""The config, laid out for people and for editors."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from mco.config.load import Settings
+from mco.config.schema import Config
+from mco.model.secrets import redacted
+
+_WIDEST_ALIGNED = 60
+
+
+@dataclass(frozen=True)
+class Effective:
+    key: str
+    value: object
+    origin: str
+
+
+def effective_values(settings: Settings) -> list[Effective]:
+    config = redacted(settings.config)
+    values = config.model_dump(mode="json")
+    flat = dict(_flattened(values))
+    if config.agents:
+        del flat["agents"]
+        flat |= {
+            f"agents.{agent.name}": agent.model_dump(mode="json", exclude_defaults=True) for agent in config.agents
+        }
+    return [Effective(key, value, settings.origins.get(key, "default")) for key, value in flat.items()]
+
+
+def _flattened(values: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:
+    for key, value in values.items():
+        if isinstance(value, dict) and value:
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def value_lines(values: list[Effective]) -> list[str]:
+    from mco.report.text import terminal
+
+    return [
+        terminal(f"{f'{each.key}: {json.dumps(each.value, ensure_ascii=False)}':{_WIDEST_ALIGNED}}  # {each.origin}")
+        for each in values
+    ]
+
+
+def json_schema() -> dict[str, Any]:
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema"} | Config.model_json_schema()
