@@ -67,7 +67,8 @@ async def _compare(git: Git, mode: ChangeMode, base: str | None) -> tuple[Change
     """The change, with the code before and after it."""
     head = await git.commit_id("HEAD")
     if mode == "unstaged":
-        return Change(mode, await diff(git), base=head), GitSnapshot(git, None), FolderSnapshot(git.path)
+        # -0 lists a conflicted file plainly, in place of a combined diff.
+        return Change(mode, await diff(git, "-0"), base=head), GitSnapshot(git, None), FolderSnapshot(git.path)
     if mode == "staged":
         before = GitSnapshot(git, head) if head else None
         return Change(mode, await diff(git, "--cached"), base=head), before, GitSnapshot(git, None)

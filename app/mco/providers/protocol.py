@@ -41,6 +41,7 @@ class Task:
     mode: ExecutionMode = "read_only"
     files: tuple[str, ...] = ()  # what a linter reads, relative to the workspace
     wants_findings: bool = False
+    follow_up: bool = False  # a debate or a summary, after the task itself
     allow_paths: tuple[str, ...] = (".",)
     stall_timeout: float = 900.0  # seconds with no sign of life
     isolation: Isolation | None = None  # None keeps the user's environment and logins

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -42,9 +43,13 @@ class Turn:
     def seconds(self) -> float:
         return time.monotonic() - self._began
 
-    async def ask(self, prompt: str, *, wants_findings: bool = False, mode: ExecutionMode | None = None) -> Called:
-        task = self._task(prompt, self._request.workspace, mode or self._request.mode, wants_findings=wants_findings)
+    async def ask(self, prompt: str, *, wants_findings: bool = False) -> Called:
+        task = self._task(prompt, self._request.workspace, self._request.mode, wants_findings=wants_findings)
         return await self._call(task, stored=True)
+
+    async def follow_up(self, prompt: str, *, mode: ExecutionMode | None = None) -> Called:
+        task = self._task(prompt, self._request.workspace, mode or self._request.mode, wants_findings=False)
+        return await self._call(replace(task, follow_up=True), stored=True)
 
     async def lint(self, workspace: Path, files: tuple[str, ...]) -> Called:
         return await self._call(self._task("", workspace, "read_only", wants_findings=True, files=files), stored=False)

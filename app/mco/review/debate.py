@@ -68,7 +68,7 @@ async def _hear(caller: Caller, agent: Provider, findings: Sequence[MergedFindin
     own_words = [next(m.finding for m in findings[index].members if m.provider == agent.name) for index in own]
     prompt = _prompt(caller.request, agent, [findings[index] for index in shown], own_words)
     async with caller.turn(agent) as turn:
-        answer = (await turn.ask(prompt)).answer
+        answer = (await turn.follow_up(prompt)).answer
     ballots = {
         shown[number - 1]: replace(ballot, same_as=dict(enumerate(own, 1)).get(ballot.same_as or 0))
         for number, ballot in ({} if answer.failure else read_ballots(answer.text)).items()

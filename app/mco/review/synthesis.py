@@ -36,7 +36,9 @@ async def synthesize(
         )
         async with caller.turn(provider) as turn:
             # Summing up needs no right to write, where the agent can do without.
-            called = await turn.ask(prompt, mode=request.mode if provider.plan("read_only").refusal else "read_only")
+            called = await turn.follow_up(
+                prompt, mode=request.mode if provider.plan("read_only").refusal else "read_only"
+            )
         answer, usage = called.answer, called.answer.usage
         failure = answer.failure or (None if answer.text.strip() else Failure(kind="unreadable", message="no text"))
         narrative = "" if failure else answer.text.strip()

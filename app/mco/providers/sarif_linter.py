@@ -1,0 +1,86 @@
+"""A linter: any command that reads files and prints SARIF."""
+
+import os
+from collections.abc import Iterator, Sequence
+
+from mco.config.schema import Agent
+from mco.findings.sarif_input import read_sarif
+from mco.model.answer import Answer, ExecutionMode, Failure
+from mco.model.errors import InputError
+from mco.model.finding import Finding
+from mco.model.plan import Plan, Risk
+from mco.providers.failures import ended_early, missing_program
+from mco.providers.launch import Place, launch
+from mco.providers.programs import exit_failure, probe_program, record_of, split_command
+from mco.providers.protocol import Options, Provider, Readiness, Task
+from mco.providers.settings import plain_plan
+
+FILES = "{files}"
+_NAME_BYTES_PER_CALL = 100_000
+
+
+class SarifLinter(Provider):
+    kind = "linter"
+    transport = "sarif"
+    risk = Risk()
+
+    def __init__(self, agent: Agent, options: Options) -> None:
+        super().__init__(agent.name, options)
+        self._agent = agent
+        self.argv = split_command(agent)
+        self.cure = f"Install it, or mend the `command` of `{agent.name}`."
+        self.stall_timeout = agent.timeout
+        self.key_variables = agent.env
+
+    def plan(self, mode: ExecutionMode) -> Plan:
+        return plain_plan(self.options, command=tuple(self.argv), risk=self.risk)
+
+    async def ask(self, task: Task) -> Answer:
+        answer, findings = Answer(), list[Finding]()
+        async with launch(task, pass_env=self._agent.env, from_repository=self._agent.from_repository) as place:
+            for names in _in_calls(task) if FILES in self.argv else [[]]:
+                answer = await self._lint(task, place, names)
+                if answer.failure:
+                    return answer
+                findings += answer.findings or ()
+        numbered = tuple(each.model_copy(update={"finding_id": str(n)}) for n, each in enumerate(findings, 1))
+        text = "\n".join(f"{each.evidence.location}: {each.title}" for each in numbered)
+        return answer.model_copy(update={"findings": numbered, "text": text})
+
+    def judged(self, finding: Finding) -> Finding | None:
+        """The finding as MCO counts it, or None for noise."""
+        return finding
+
+    async def probe(self) -> Readiness:
+        return await probe_program(self.argv[:1], self.cure)
+
+    async def _lint(self, task: Task, place: Place, names: Sequence[str]) -> Answer:
+        argv = [each for word in self.argv for each in (names if word == FILES else [word])]
+        try:
+            outcome = await place.run(argv)
+        except (FileNotFoundError, PermissionError):
+            return missing_program(argv[0], self.cure)
+        if failure := ended_early(outcome, task):
+            return record_of(outcome, self.argv, failure)
+        try:
+            # Linters exit with 1 when they find something, so the log decides whether this one finished.
+            found = read_sarif(outcome.stdout, name="its output", root=str(task.workspace))
+        except InputError as error:
+            failure = exit_failure(outcome) if outcome.exit_code else Failure(kind="unreadable", message=error.message)
+            return record_of(outcome, self.argv, failure)
+        kept = tuple(filter(None, map(self.judged, found)))
+        return record_of(outcome, self.argv, None).model_copy(update={"findings": kept})
+
+
+def _in_calls(task: Task) -> Iterator[list[str]]:
+    """Absolute paths, so that no name is taken for an option, and few enough for one command line."""
+    names: list[str] = []
+    size = 0
+    for path in task.files:
+        names.append(str(task.workspace / path))
+        size += len(os.fsencode(names[-1])) + 1
+        if size > _NAME_BYTES_PER_CALL:
+            yield names
+            names, size = [], 0
+    if names:
+        yield names
