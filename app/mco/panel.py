@@ -1,6 +1,7 @@
 """Turns the selected names into providers."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from mco.config.schema import Config
 from mco.model.errors import InvalidConfig, InvalidProviders, ProviderSelectionRequired
@@ -11,9 +12,13 @@ MAX_PROVIDERS = 32
 
 
 def build_panel(
-    names: Sequence[str], config: Config, *, read: Callable[[str], bytes | None] = lambda path: None
+    names: Sequence[str],
+    config: Config,
+    *,
+    read: Callable[[str], bytes | None] = lambda path: None,
+    repo: Path | None = None,
 ) -> list[Provider]:
-    """`read` gives a file of the repository, for `role:ID`."""
+    """`read` gives a file of the repository, for `role:ID`, and `repo` keeps the roles' journal."""
     if not names:
         raise ProviderSelectionRequired(
             "No provider is selected.",
@@ -24,4 +29,13 @@ def build_panel(
     writer = config.policy.synth_provider
     if writer and writer not in names:
         raise InvalidConfig(f"--synth-provider: `{writer}` is not selected.", f"Choose one of: {', '.join(names)}.")
-    return [create_provider(name, config) for name in dict.fromkeys(names)]
+    return [_provider(name, config, read, repo) for name in dict.fromkeys(names)]
+
+
+def _provider(name: str, config: Config, read: Callable[[str], bytes | None], repo: Path | None) -> Provider:
+    if not name.startswith("role:"):
+        return create_provider(name, config)
+    from mco.roles.library import load_role
+    from mco.roles.provider import Project, RoleProvider
+
+    return RoleProvider(load_role(name.removeprefix("role:"), read), Project(config, read, repo))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-from mco.model.answer import Answer, ExecutionMode, ProviderKind
+from mco.model.answer import Answer, ExecutionMode, Failure, ProviderKind
 from mco.model.plan import Plan
 from mco.model.value import Value
 from mco.process.isolation import Isolation
@@ -84,6 +84,9 @@ class Provider(ABC):
     def plan(self, mode: ExecutionMode) -> Plan:
         """How `ask` would run. Starts nothing."""
         return Plan()
+
+    async def refused(self, task: Task, refusal: Failure) -> None:  # noqa: B027
+        """Called in place of `ask` when the plan holds a refusal, for a provider that keeps a record."""
 
     def reads(self, path: str) -> bool:
         """Whether this file is any of its business, as a Python file is of ruff's."""

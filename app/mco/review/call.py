@@ -33,6 +33,7 @@ async def call_provider(
 ) -> Called:
     """`timeout` covers the retry too. A fault comes back as an answer with a failure."""
     if refusal := provider.plan(task.mode).refusal:
+        await provider.refused(task, refusal)
         return Called(Answer(failure=refusal), 0)
     interrupt = interrupt or asyncio.Event()
     if interrupt.is_set():

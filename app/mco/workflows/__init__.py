@@ -1,0 +1,1 @@
+"""Roles at work in their own worktrees: governed changes and fair comparisons."""
