@@ -1,0 +1,136 @@
+"""One role at one task in one worktree: setup, the agent, its paths, the checks."""
+
+import time
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+
+from mco.change.patterns import path_matcher
+from mco.config.schema import Policy
+from mco.model.answer import Answer, ExecutionMode, Failure, Usage
+from mco.model.secrets import redact
+from mco.model.value import Value
+from mco.process.isolation import Isolation
+from mco.providers.protocol import Task
+from mco.review.call import call_provider
+from mco.roles.provider import RoleProvider
+from mco.workflows.hiding import agent_files_hidden
+from mco.workflows.shell import Ran, first_fault, shell_in
+from mco.workflows.worktree import Worktree
+
+MAX_KEPT_REPLY_CHARS = 50_000
+_NAMED_PATHS = 5
+
+
+@dataclass(frozen=True)
+class Job:
+    task: str
+    message: str  # of its commit
+    timeout: float
+    check_timeout: float
+    setup: Sequence[str] = ()
+    allow_changes: Sequence[str] | None = None
+    checks: Sequence[str] = ()
+    hidden_checks: Sequence[str] = ()
+
+
+class Attempt(Value):
+    start: str
+    role_hash: str
+    layer_hash: str | None = None
+    provider: str
+    fault: str | None = None  # why it does not count
+    failure: Failure | None = None  # the agent's own
+    reply: str = ""
+    commit: str | None = None
+    changed: tuple[str, ...] = ()
+    commands: tuple[Ran, ...] = ()
+    seconds: float = 0.0  # the agent's
+    usage: Usage = Usage()
+
+
+def begun(role: RoleProvider, start: str) -> Attempt:
+    return Attempt(start=start, role_hash=role.role.hash, layer_hash=role.role.layer_hash, provider=role.inner.name)
+
+
+def task_for(role: RoleProvider, prompt: str, worktree: Worktree, policy: Policy, isolation: Isolation | None) -> Task:
+    timeouts = policy.provider_timeouts
+    stall = timeouts.get(role.name) or timeouts.get(role.inner.name) or role.stall_timeout
+    highest: ExecutionMode = "write" if isolation else "yolo"
+    return Task(
+        prompt,
+        worktree.path,
+        role.mode_within(highest),
+        stall_timeout=stall or policy.stall_timeout_seconds,
+        isolation=isolation,
+    )
+
+
+async def attempt(
+    role: RoleProvider, job: Job, worktree: Worktree, policy: Policy, isolation: Isolation | None = None
+) -> Attempt:
+    result = begun(role, worktree.start)
+    task = task_for(role, _prompt(job), worktree, policy, isolation)
+    async with shell_in(worktree.path, isolation, job.check_timeout) as shell:
+        commands = [] if role.plan(task.mode).refusal else await shell.run("setup", job.setup)
+        if fault := first_fault(commands):
+            return result.model_copy(update={"fault": fault, "commands": tuple(commands)})
+
+        await worktree.mark()
+        began = time.monotonic()
+        with agent_files_hidden(worktree.path, worktree.folder / "hidden") if isolation else nullcontext():
+            answer = (await call_provider(role, task, timeout=job.timeout)).answer
+        seconds = time.monotonic() - began
+        captured = await worktree.capture(job.message)
+        changed = captured.paths if captured else ()
+
+        fault = _agent_fault(role, answer) or _trespass(changed, job, task.mode)
+        if not fault:
+            commands += await shell.run("check", job.checks)
+        if not fault and not first_fault(commands):
+            commands += await shell.run("hidden check", job.hidden_checks)
+    return result.model_copy(
+        update={
+            "fault": fault or first_fault(commands),
+            "failure": answer.failure,
+            "reply": redact(answer.text)[-MAX_KEPT_REPLY_CHARS:],
+            "commit": captured.commit if captured else None,
+            "changed": changed,
+            "commands": tuple(commands),
+            "seconds": seconds,
+            "usage": answer.usage,
+        }
+    )
+
+
+def some_of(paths: Sequence[str]) -> str:
+    more = f" and {len(paths) - _NAMED_PATHS} more" if len(paths) > _NAMED_PATHS else ""
+    return ", ".join(paths[:_NAMED_PATHS]) + more
+
+
+def _prompt(job: Job) -> str:
+    sections = [f"## Task\n\n{job.task}\n"]
+    if job.allow_changes is not None:
+        patterns = ", ".join(f"`{pattern}`" for pattern in job.allow_changes)
+        rule = f"Change only files that match these .gitignore patterns: {patterns}" if patterns else "Change no file"
+        sections.append(f"{rule}. Any other change discards all your work.\n")
+    if job.checks:
+        sections.append("Your work counts only if these pass:\n" + "".join(f"- `{each}`\n" for each in job.checks))
+    return "\n".join(sections)
+
+
+def _agent_fault(role: RoleProvider, answer: Answer) -> str | None:
+    if not answer.failure:
+        return None
+    how = "was refused" if answer.failure.kind == "refused" else "did not finish"
+    return f"{role.name} ({role.inner.name}) {how}: {answer.failure.message.rstrip('.')}"
+
+
+def _trespass(changed: Sequence[str], job: Job, mode: ExecutionMode) -> str | None:
+    if changed and mode == "read_only":
+        return f"it changed {some_of(changed)}, and its role's `execution_mode` is read_only"
+    if job.allow_changes is None:
+        return None
+    allowed = path_matcher(job.allow_changes)
+    outside = [path for path in changed if not allowed(path)]
+    return f"it changed {some_of(outside)}, outside `allow_changes`" if outside else None
