@@ -1,6 +1,5 @@
 """Saves a run's artifacts. A reader finds the whole folder or none of it."""
 
-import hashlib
 import itertools
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -8,13 +7,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from mco.model.errors import InputError
+from mco.model.review import Review
+from mco.model.secrets import redacted
+from mco.review.request import Request
 
 # Every run's folder has this file, which tells it from a folder of the user's own.
 _RECORD = "run.json"
-
-
-def default_task_id(repo: Path, prompt: str) -> str:
-    return "task-" + hashlib.sha256(f"{repo}:{prompt}".encode(errors="replace")).hexdigest()[:16]
 
 
 @contextmanager
@@ -52,7 +50,24 @@ def _reuse(folder: Path) -> Path:
     return folder
 
 
-def save(folder: Path, files: Mapping[str, str]) -> None:
+def save_run(folder: Path, review: Review, request: Request, *, include_token_usage: bool) -> None:
+    from mco.report.artifacts import Asked, render_artifacts
+
+    policy = redacted(request.policy)
+    asked = Asked(
+        workspace=str(request.workspace),
+        allow_paths=policy.allow_paths,
+        target_paths=request.target_paths,
+        strict_contract=request.strict_contract,
+        include_token_usage=include_token_usage,
+        permissions=policy.provider_permissions,
+        models=policy.provider_models,
+        context=policy.provider_context,
+    )
+    _save(folder, render_artifacts(review, asked, folder))
+
+
+def _save(folder: Path, files: Mapping[str, str]) -> None:
     with tempfile.TemporaryDirectory(prefix=".saving-", dir=folder.parent) as staging:
         fresh, earlier = Path(staging, "fresh"), Path(staging, "earlier")
         for name, text in files.items():

@@ -22,7 +22,7 @@ async def synthesize(
     caller: Caller, results: Sequence[ProviderResult], findings: Sequence[MergedFinding]
 ) -> tuple[Synthesis, Usage]:
     request = caller.request
-    provider = _writer(request, results)
+    provider = writer_among(request, results)
     request.listener(SynthesisStarted(provider.name))
     consensus = _consensus_text(request, results, findings)
     answers = {result.name: clipped(said_by(result), MAX_ANSWER_CHARS) for result in results if result.finished}
@@ -48,7 +48,7 @@ async def synthesize(
     return synthesis, usage
 
 
-def _writer(request: Request, results: Sequence[ProviderResult]) -> Provider:
+def writer_among(request: Request, results: Sequence[ProviderResult]) -> Provider:
     failed = {result.name for result in results if not result.success}
     chosen = request.policy.synth_provider
     return min(

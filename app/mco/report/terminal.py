@@ -1,0 +1,147 @@
+"""The report for a person at a terminal. In a pipe it is the same text, without colour."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from mco.model.answer import Usage
+from mco.model.finding import LEVELS, MergedFinding
+from mco.model.review import Decision, ProviderResult, Review
+from mco.report.terminal_parts import Indented, counted, finding_lines, heading, one_line, plain
+
+MAX_NAMED_PATHS = 5  # for each reason that files were left out
+
+_DECISION_STYLES: dict[Decision, str] = {"PASS": "bold green", "FAIL": "bold red"}
+_LEVEL_TITLES = {"confirmed": "Confirmed", "needs-verification": "Needs verification", "unverified": "Unverified"}
+
+
+def render_report(review: Review, *, include_token_usage: bool = False) -> RenderableType:
+    """The verdict comes last, where a terminal leaves the reader."""
+    blocks = [
+        *(_findings(review) if review.command == "review" else _answers(review)),
+        *_synthesis(review),
+        *_history(review),
+        *_left_out(review),
+        *_providers(review, include_token_usage),
+        *([Group(*(Indented(plain(note, "yellow"), "! ") for note in review.notes))] if review.notes else []),
+        _verdict(review),
+    ]
+    return Group(*[part for block in blocks for part in (Text(), block)][1:])
+
+
+def _findings(review: Review) -> Iterator[RenderableType]:
+    for level in LEVELS:
+        yield from _section(_LEVEL_TITLES[level], [each for each in review.standing if each.consensus_level == level])
+    yield from _section("Refuted in the debate", [finding for finding in review.findings if finding.refuted])
+    if review.discarded:
+        yield _listed(
+            f"Discarded, since the code does not bear them out ({len(review.discarded)})",
+            (f"{each.provider}: {each.finding.title} · {each.reason}" for each in review.discarded),
+        )
+
+
+def _section(title: str, findings: Sequence[MergedFinding]) -> Iterator[RenderableType]:
+    if findings:
+        yield heading(f"{title} ({len(findings)})")
+        yield from (Group(*finding_lines(finding)) for finding in findings)
+
+
+def _listed(title: str, lines: Iterable[str]) -> RenderableType:
+    return Group(heading(title), *(Indented(one_line(line), "  - ") for line in lines))
+
+
+def _answers(review: Review) -> Iterator[RenderableType]:
+    for result in review.results:
+        if result.answer.text.strip():
+            yield Group(heading(result.name), plain(result.answer.text.strip("\n")))
+        elif result.findings:
+            yield _listed(result.name, (f"{each.evidence.location}: {each.title}" for each in result.findings))
+
+
+def _synthesis(review: Review) -> Iterator[RenderableType]:
+    if synthesis := review.synthesis:
+        failure = synthesis.failure
+        body = plain(f"There is none: {failure.message}", "yellow") if failure else plain(synthesis.narrative.strip())
+        yield Group(heading(f"Summary by {synthesis.provider}"), body)
+
+
+def _history(review: Review) -> Iterator[RenderableType]:
+    if history := review.history:
+        for title, closed in (("Fixed", history.fixed), ("Dismissed", history.dismissed)):
+            if closed:
+                yield _listed(f"{title} ({len(closed)})", (f"{each.title} · {each.short_id}" for each in closed))
+
+
+def _left_out(review: Review) -> Iterator[RenderableType]:
+    by_reason = defaultdict(list)
+    for each in review.change.left_out:
+        by_reason[each.reason].append(each.path)
+    if by_reason:
+        lines = (f"{reason}: {_some(paths)}" for reason, paths in by_reason.items())
+        yield _listed(f"Not reviewed ({counted(len(review.change.left_out), 'file')})", lines)
+
+
+def _some(paths: Sequence[str]) -> str:
+    more = len(paths) - MAX_NAMED_PATHS
+    return ", ".join(paths[:MAX_NAMED_PATHS]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def _providers(review: Review, include_token_usage: bool) -> Iterator[RenderableType]:
+    if not review.results:
+        return
+    width = max(len(result.name) for result in review.results)
+    lines: list[RenderableType] = []
+    for result in review.results:
+        mark, style = ("✗", "red") if result.failure else ("-", "dim") if result.skipped else ("✓", "green")
+        facts = " · ".join(_facts(result, review, include_token_usage))
+        line = Text.assemble(one_line(result.name, "bold"), " " * (width - len(result.name) + 2), one_line(facts))
+        lines.append(Indented(line, f"  {mark} ", style))
+    if review.isolation:
+        lines.append(Indented(one_line(f"Isolation: {review.isolation}", "dim"), "  "))
+    yield Group(heading("Providers"), *lines)
+
+
+def _facts(result: ProviderResult, review: Review, include_token_usage: bool) -> Iterator[str]:
+    if result.skipped:
+        yield "no file to read"
+        return
+    if failure := result.failure:
+        yield f"did not {'start' if failure.never_started else 'finish'}: {failure.message}"
+    elif review.command == "review":
+        yield counted(len(result.findings), "finding")
+    if result.dropped_count:
+        yield f"{result.dropped_count} dropped as malformed"
+    if scope := result.scope:
+        yield scope.dimension or counted(len(scope.paths), "file")
+    if result.attempts > 1:
+        yield counted(result.attempts, "attempt")
+    if result.attempts and result.started_at:
+        yield f"{result.seconds:.1f} s"
+    if include_token_usage and result.kind == "agent" and result.attempts:
+        yield _spent(result.answer.usage)
+
+
+def _spent(usage: Usage) -> str:
+    tokens = "tokens unknown" if usage.total_tokens is None else counted(usage.total_tokens, "token")
+    return tokens if usage.cost_usd is None else f"{tokens}, ${usage.cost_usd:.2f}"
+
+
+def _verdict(review: Review) -> Text:
+    facts = []
+    if review.command == "review" and review.results:
+        counts = Counter(finding.consensus_level for finding in review.standing)
+        levels = [f"{counts[level]} {_LEVEL_TITLES[level].lower()}" for level in LEVELS if counts[level]]
+        if review.unreviewed:
+            facts.append("no review happened")
+        if levels or not review.unreviewed:
+            facts.append(", ".join(levels) or "no findings")
+    if review.results:
+        asked = [result for result in review.results if not result.skipped]
+        finished = f"{sum(result.success for result in asked)} of {counted(len(asked), 'provider')} finished"
+        facts.append(finished if asked else "no provider had a file to read")
+    if review.command == "review" and review.change.files:
+        facts.append(counted(len(review.change.files), "file"))
+    decision = (review.decision, _DECISION_STYLES.get(review.decision, "bold yellow"))
+    return Text.assemble(decision, *(f" · {fact}" for fact in facts))

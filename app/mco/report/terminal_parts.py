@@ -1,0 +1,103 @@
+"""The pieces of a terminal report. Text from outside enters only through `plain` and `one_line`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from textwrap import dedent
+
+from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
+from rich.text import Text
+
+from mco.model.finding import Excerpt, MergedFinding, Severity, Verdict
+from mco.report.text import terminal
+
+_SEVERITY_STYLES: dict[Severity, str] = {
+    "critical": "bold reverse red",
+    "high": "bold red",
+    "medium": "bold yellow",
+    "low": "bold blue",
+}
+_VOTES: dict[Verdict, tuple[str, str]] = {
+    "AGREE": ("agrees", "green"),
+    "DISAGREE": ("disagrees", "red"),
+    "REFINE": ("would refine it", "yellow"),
+}
+
+
+@dataclass(frozen=True)
+class Indented:
+    """Text that wraps under its own first word. Unlike rich's Padding, it leaves no spaces at the ends of lines."""
+
+    text: Text
+    prefix: str = "  "
+    prefix_style: str = ""
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        lines = self.text.wrap(console, max(options.max_width - len(self.prefix), 1), overflow="fold")
+        for number, line in enumerate(lines):
+            whole = Text.assemble(" " * len(self.prefix) if number else (self.prefix, self.prefix_style), line)
+            whole.rstrip()
+            yield whole
+
+
+def plain(text: str, style: str = "") -> Text:
+    return Text(terminal(text), style)
+
+
+def one_line(text: str, style: str = "") -> Text:
+    return plain(" ".join(text.split()), style)
+
+
+def heading(text: str) -> Text:
+    return one_line(text, "bold underline")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def finding_lines(finding: MergedFinding) -> Iterator[RenderableType]:
+    evidence = finding.evidence
+    severity = (finding.severity.upper(), _SEVERITY_STYLES[finding.severity])
+    yield Text.assemble(severity, " ", one_line(finding.title, "bold"))
+    place = one_line(evidence.location or "no place named", "cyan")
+    yield Indented(Text(" · ").join([place, one_line(" · ".join(_facts(finding)), "dim")]))
+    if finding.excerpt and evidence.line:
+        yield from _excerpt(finding.excerpt, range(evidence.line, (evidence.end_line or evidence.line) + 1))
+    elif evidence.snippet.strip():
+        yield from (_code("  │ ", line) for line in dedent(evidence.snippet).strip("\n").split("\n"))
+    if finding.recommendation.strip():
+        yield Indented(plain(finding.recommendation.strip()))
+    if finding.suggestion:
+        yield Text("  Suggested:", "dim")
+        yield from (_code("  + ", line, "green") for line in dedent(finding.suggestion).rstrip("\n").split("\n"))
+    for member in finding.members[1:]:
+        if member.finding.title != finding.title:
+            yield Indented(one_line(f"{member.provider}: {member.finding.title}", "dim"), "  = ", "dim")
+    for vote in finding.debate.votes if finding.debate else ():
+        verb, style = _VOTES[vote.verdict]
+        yield Indented(one_line(f"{vote.provider} {verb}{': ' if vote.reason else ''}{vote.reason}"), "  * ", style)
+
+
+def _facts(finding: MergedFinding) -> Iterator[str]:
+    if finding.diff_scope == "related":
+        yield "outside the diff"
+    yield finding.category
+    supporters = ", ".join((*finding.detected_by, *finding.confirmed_by))
+    yield f"{supporters} ({finding.support}/{finding.panel_size}, {finding.consensus_score:.2f})"
+    if finding.short_id:
+        yield finding.short_id
+
+
+def _excerpt(excerpt: Excerpt, marked: range) -> Iterator[Text]:
+    width = len(str(excerpt.first_line + len(excerpt.lines) - 1))
+    lines = dedent("\n".join(line.expandtabs(4) for line in excerpt.lines)).split("\n")
+    for number, line in enumerate(lines, excerpt.first_line):
+        here = number in marked
+        yield _code(f"  {'>' if here else ' '} {number:{width}} │ ", line, "" if here else "dim")
+
+
+def _code(gutter: str, line: str, style: str = "") -> Text:
+    """Code is cut at the edge of a terminal, since wrapped it would read as other code."""
+    text = Text.assemble((gutter, "dim"), plain(line.expandtabs(4), style), no_wrap=True, overflow="ellipsis")
+    text.rstrip()
+    return text
