@@ -19,9 +19,10 @@ def command() -> None:
 def show(repo: Path, as_json: bool) -> None:
     """Show each effective value, and the file that set it."""
     from mco.cli.config_view import effective_values, value_lines
+    from mco.cli.name_warnings import with_name_warnings
     from mco.config.load import load_local
 
-    settings = load_local(repo)
+    settings = with_name_warnings(load_local(repo))
     values = effective_values(settings)
     for warning in settings.warnings:
         note(warning)

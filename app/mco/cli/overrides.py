@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from mco.cli.invocation import Invocation
+from mco.cli.name_warnings import with_name_warnings
 from mco.cli.retired import LEARNINGS, retired
 from mco.config.documents import validate
 from mco.config.load import Settings, load_local
@@ -39,7 +40,7 @@ def load_settings(invocation: Invocation) -> Settings:
     for name, _ in invocation.agents:
         if selected and name.lower() not in selected:
             raise InvalidConfig(f"--agent {name} is not among the providers.", f"Add {name} to --providers.")
-    return settings
+    return with_name_warnings(settings)
 
 
 def _overrides(invocation: Invocation) -> dict[str, Any]:

@@ -7,12 +7,12 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from mco.api import prepare_local
 from mco.cli.artifacts import artifact_folder, save_run
 from mco.cli.errors import ERROR_EXIT
 from mco.cli.invocation import Invocation
 from mco.cli.output import note, print_json
 from mco.cli.overrides import load_settings
+from mco.cli.preparing import prepare
 from mco.cli.printing import print_answers, print_review
 from mco.cli.prompt import Prompt, read_prompt
 from mco.cli.running import run, run_interruptible
@@ -22,7 +22,6 @@ from mco.model.review import Decision, Review
 from mco.report.json_result import result_json
 from mco.report.text import terminal
 from mco.review.engine import run_review
-from mco.review.request import Request
 
 _EXIT_CODES: dict[Decision, int] = {"FAIL": 2, "INCONCLUSIVE": 3}
 _IDLE_STDIN = "Nothing came on stdin, so this review has no prompt of yours. `--file -` waits for one."
@@ -44,7 +43,7 @@ def perform(invocation: Invocation) -> int:
     if invocation.dry_run:
         from mco.cli.dry_run import print_plan
 
-        print_plan(invocation, settings.config, run(_prepare(invocation, settings, prompt)))
+        print_plan(invocation, settings.config, run(prepare(invocation, settings, prompt.text)))
         return 0
     interrupt = asyncio.Event()
     done, signalled = run_interruptible(_carry_out(invocation, settings, prompt, interrupt), interrupt)
@@ -52,23 +51,8 @@ def perform(invocation: Invocation) -> int:
     return signalled or (ERROR_EXIT if done.saving_failed else _EXIT_CODES.get(done.review.decision, 0))
 
 
-async def _prepare(invocation: Invocation, settings: Settings, prompt: Prompt) -> Request:
-    return await prepare_local(
-        invocation.repo,
-        settings,
-        command=invocation.command,
-        prompt=prompt.text,
-        change_mode=invocation.change_mode,
-        diff_base=invocation.diff_base,
-        target_paths=invocation.targets,
-        task_id=invocation.task_id,
-        strict_contract=invocation.strict_contract,
-        read_change=not invocation.dry_run,
-    )
-
-
 async def _carry_out(invocation: Invocation, settings: Settings, prompt: Prompt, interrupt: asyncio.Event) -> _Done:
-    request = await _prepare(invocation, settings, prompt)
+    request = await prepare(invocation, settings, prompt.text)
     with ExitStack() as stack:
         folder = None
         if invocation.saves:

@@ -34,16 +34,16 @@ def read_prompt(invocation: Invocation) -> Prompt:
         return _given("The prompt", _read_stdin(pause=None) if piped else b"")
     if piped and not _readable_within(FIRST_BYTE_SECONDS):
         return Prompt(stdin_was_idle=True)
-    return Prompt(_decoded("The piped prompt", _read_stdin(pause=MAX_PAUSE_SECONDS)) if piped else "")
+    return Prompt(checked_text("The piped prompt", _read_stdin(pause=MAX_PAUSE_SECONDS)) if piped else "")
 
 
 def _given(source: str, data: bytes) -> Prompt:
-    if text := _decoded(source, data):
+    if text := checked_text(source, data):
         return Prompt(text)
     raise InputError(f"{source} is empty.", "Give the prompt with --prompt TEXT or --file PATH, or pipe it in.")
 
 
-def _decoded(source: str, data: bytes) -> str:
+def checked_text(source: str, data: bytes) -> str:
     if len(data) > MAX_PROMPT_BYTES:
         raise InputError(f"{source} is over {MAX_PROMPT_BYTES >> 20} MiB.", "Name large files in the prompt instead.")
     if b"\0" in data[:4]:

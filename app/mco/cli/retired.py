@@ -5,6 +5,10 @@ import click
 from mco.model.errors import InvalidConfig
 
 LEARNINGS = "Write what reviewers should remember in `.mco/learnings.md`, which goes into every review's prompt."
+FINDINGS = (
+    "A pull request keeps its own findings: see its summary comment, and dismiss one with `/mco dismiss ID`. "
+    "To keep those of a local review, use `mco review --save-artifacts`."
+)
 
 
 def retired(what: str, replacement: str) -> InvalidConfig:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import click
 
 _T = TypeVar("_T")
-_ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def run(work: Coroutine[Any, Any, _T]) -> _T:
@@ -32,7 +32,7 @@ def run_interruptible(work: Coroutine[Any, Any, _T], interrupt: asyncio.Event | 
 
     async def supervise() -> _T:
         task = asyncio.create_task(work)
-        for number in _ENDING_SIGNALS:
+        for number in ENDING_SIGNALS:
             if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
                 asyncio.get_running_loop().add_signal_handler(number, on_signal, number, task)
         return await task

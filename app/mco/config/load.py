@@ -15,7 +15,7 @@ REPOSITORY_FILES = (".mcorc.json", ".github/mco.yml", ".mcorc.yml", ".mcorc.yaml
 FLAGS = "the command line"
 
 _STRATEGY_KEYS = ("chain", "debate", "divide")
-_BY_PROVIDER = ("perspectives", "provider_timeouts", "provider_permissions", "provider_models", "provider_context")
+BY_PROVIDER = ("perspectives", "provider_timeouts", "provider_permissions", "provider_models", "provider_context")
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,7 @@ def _with_canonical_names(data: Mapping[str, Any], spelling: Mapping[str, str]) 
     if "providers" in result:
         result["providers"] = tuple(dict.fromkeys(map(canonical, result["providers"])))
     policy = result["policy"] = dict(result.get("policy", {}))
-    for key in policy.keys() & _BY_PROVIDER:
+    for key in policy.keys() & BY_PROVIDER:
         policy[key] = {canonical(name): value for name, value in policy[key].items()}
     if policy.get("synth_provider"):
         policy["synth_provider"] = canonical(policy["synth_provider"])
