@@ -1,8 +1,14 @@
 """How far a program is kept from this machine and its secrets."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+from mco.model.errors import ConfigError
+
+_CHOICES = ("auto", "required", "off")
+_CURE = "Install bubblewrap and allow user namespaces (see SECURITY.md), or accept the risk with MCO_SANDBOX=off."
 
 
 @dataclass(frozen=True)
@@ -19,6 +25,13 @@ class Isolation:
         return f"{'bubblewrap sandbox' if self.sandbox else 'no sandbox'}, an allow-listed environment, {home}"
 
 
+def sandbox_choice() -> str:
+    choice = os.environ.get("MCO_SANDBOX", "").strip().lower() or "auto"
+    if choice not in _CHOICES:
+        raise ConfigError(f"MCO_SANDBOX is {choice[:40]!r}.", "Set it to auto, required or off.")
+    return choice
+
+
 async def choose_isolation(
     *,
     outsider: bool,
@@ -27,4 +40,15 @@ async def choose_isolation(
     hidden: Sequence[Path] = (),
     base_checkout: Path | None = None,
 ) -> Isolation:
-    return Isolation(keep_home=keep_home, hidden=tuple(hidden), base_checkout=base_checkout)
+    """The strongest that MCO_SANDBOX and this machine allow. Logins in a kept HOME count as keys."""
+    from mco.process.sandbox import sandbox_fault
+
+    choice = sandbox_choice()
+    fault = "it is turned off" if choice == "off" else await sandbox_fault()
+    if fault and choice == "required":
+        raise ConfigError(f"MCO_SANDBOX=required, but {fault}.", _CURE)
+    if fault and choice == "auto" and outsider and (keys_present or keep_home):
+        raise ConfigError(
+            f"An outsider's pull request needs a sandbox where a model key is present, but {fault}.", _CURE
+        )
+    return Isolation(sandbox=not fault, keep_home=keep_home, hidden=tuple(hidden), base_checkout=base_checkout)

@@ -5,7 +5,7 @@ import os
 import signal
 import subprocess
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterable, Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -73,7 +73,7 @@ async def run_program(
     *,
     cwd: Path,
     env: Mapping[str, str],
-    stdin: bytes = b"",
+    stdin: bytes | AsyncIterable[bytes] = b"",
     timeout: float | None = None,
     stall_timeout: float | None = None,
     max_output: int = MAX_OUTPUT_BYTES,
@@ -83,8 +83,9 @@ async def run_program(
 ) -> Outcome:
     """Its whole process group is ended when it exits, overruns or is cancelled.
 
-    `on_line` gets each line of stdout, and `on_growth` the size of all output so far. A `guarded` program is ended
-    even if this process is killed. Raises FileNotFoundError if there is no such program.
+    `on_line` gets each line of stdout, and `on_growth` the size of all output so far. A `stdin` that is a stream holds
+    a conversation, and its end is the program's end. A `guarded` program is ended even if this process is killed.
+    Raises FileNotFoundError if there is no such program.
     """
     output = _Output(max_output, on_line, on_growth)
     with guard() if guarded else nullcontext(lambda group: None) as watch:
@@ -97,13 +98,12 @@ async def run_program(
             start_new_session=True,
         )
         group = transport.get_pid()
+        feeding = asyncio.create_task(_feed(transport, stdin, output))
         try:
             watch(group)
-            if isinstance(pipe := transport.get_pipe_transport(0), asyncio.WriteTransport):
-                pipe.write(stdin)
-                pipe.write_eof()
             ended_by = await _wait(output, timeout, stall_timeout)
         finally:
+            feeding.cancel()
             await _end(transport, output)
     output.pass_lines(len(output.streams[1]))
     stdout, stderr = (bytes(output.streams.pop(fd)) for fd in (1, 2))
@@ -139,6 +139,24 @@ def guard() -> Iterator[Callable[[int], None]]:
 def signal_group(group: int, number: signal.Signals) -> None:
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(group, number)
+
+
+async def _feed(transport: asyncio.SubprocessTransport, stdin: bytes | AsyncIterable[bytes], output: _Output) -> None:
+    if not isinstance(pipe := transport.get_pipe_transport(0), asyncio.WriteTransport):
+        return
+    if isinstance(stdin, bytes):
+        pipe.write(stdin)
+        pipe.write_eof()
+        return
+    async for data in stdin:
+        # A program that asks for more than it reads would fill our memory.
+        if pipe.get_write_buffer_size() > MAX_OUTPUT_BYTES:
+            output.too_long = True
+            break
+        if not pipe.is_closing():
+            pipe.write(data)
+    pipe.write_eof()
+    output.over.set()
 
 
 async def _wait(output: _Output, timeout: float | None, stall_timeout: float | None) -> Ending | None:

@@ -1,16 +1,18 @@
 """The one way in which a provider starts a program."""
 
+import errno
 import os
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterable, AsyncIterator, Callable, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
+from mco.model.secrets import is_secret_name, remember_secret
+from mco.process.enclosure import Enclosure, enclose
+from mco.process.environment import PROXY_VARIABLES
+from mco.process.installation import named_by
 from mco.process.run import Outcome, run_program
 from mco.providers.protocol import Task
-
-_BASICS = ("PATH", "LANG", "LC_ALL", "TZ", "SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS")
 
 
 @dataclass(frozen=True)
@@ -23,12 +25,24 @@ class Vendor:
 @dataclass(frozen=True)
 class Place:
     task: Task
-    environment: Mapping[str, str]
+    enclosure: Enclosure
     cwd: Path
-    scratch: Path  # private and writable
-    home: Path | None = None  # None when the user's own is kept
-    key: str | None = None
+    key: str | None = None  # a throwaway, good only at `base_url`; None when the program is to use the user's own
     base_url: str | None = None
+
+    @property
+    def scratch(self) -> Path:
+        """Private and writable."""
+        return self.enclosure.scratch
+
+    @property
+    def home(self) -> Path | None:
+        """None when the user's own is kept."""
+        return self.enclosure.home
+
+    @property
+    def environment(self) -> Mapping[str, str]:
+        return self.enclosure.environment
 
     async def run(
         self,
@@ -36,14 +50,27 @@ class Place:
         *,
         env: Mapping[str, str] | None = None,
         cwd: Path | None = None,
-        stdin: bytes = b"",
+        stdin: bytes | AsyncIterable[bytes] = b"",
         on_line: Callable[[bytes], None] | None = None,
+        needs: Sequence[Path] = (),
     ) -> Outcome:
-        """Raises FileNotFoundError if there is no such program."""
+        """A sandbox also shows `needs` and the files that `argv` names, so the pull request may write neither.
+
+        Raises FileNotFoundError if there is no such program.
+        """
+        cwd, extra = cwd or self.cwd, dict(env or {})
+        if self.task.isolation:
+            extra["MCO_CHECKOUT"] = str(self.task.workspace)
+            if cwd == self.task.workspace:
+                extra |= _running_nothing_from_cwd(argv)
+            inside = f"{self.task.workspace}/"
+            ours = [word for word in argv[1:] if word != self.task.prompt and not word.startswith(inside)]
+            needs = [*needs, *named_by(ours)]
+        command, environment = self.enclosure.prepare(argv, cwd, extra, needs=needs)
         return await run_program(
-            argv,
-            cwd=cwd or self.cwd,
-            env={**self.environment, **(env or {})},
+            command,
+            cwd=cwd,
+            env=environment,
             stdin=stdin,
             stall_timeout=self.task.stall_timeout,
             on_line=on_line,
@@ -55,17 +82,39 @@ class Place:
 async def launch(
     task: Task, *, pass_env: Sequence[str] = (), vendor: Vendor | None = None, from_repository: bool = False
 ) -> AsyncIterator[Place]:
-    with TemporaryDirectory(prefix="mco-agent-", ignore_cleanup_errors=True) as folder:
-        scratch, isolation = Path(folder).resolve(), task.isolation
-        if isolation is None:
-            yield Place(task, {k: v for k, v in os.environ.items() if k != "CLAUDECODE"}, task.workspace, scratch)
-            return
-        home = None if isolation.keep_home else scratch / "home"
-        if home:
-            home.mkdir()
-        environment = {name: os.environ[name] for name in (*_BASICS, *pass_env) if name in os.environ}
-        environment |= {"HOME": str(home or Path.home()), "MCO_CHECKOUT": str(task.workspace)}
-        cwd = isolation.base_checkout if from_repository and isolation.base_checkout else task.workspace
-        key = next(filter(None, map(os.environ.get, vendor.key_variables)), None) if vendor else None
-        base_url = os.environ.get(vendor.base_url_variable) or vendor.default_base_url if vendor and key else None
-        yield Place(task, environment, cwd, scratch, home, key, base_url)
+    """Under isolation the program gets the variables in `pass_env`, but never a key of `vendor`."""
+    isolation = task.isolation
+    cwd = isolation.base_checkout if isolation and isolation.base_checkout and from_repository else task.workspace
+    async with AsyncExitStack() as stack:
+        key = base_url = None
+        if isolation and vendor and (real_key := _first_set(*vendor.key_variables)):
+            from mco.providers.key_proxy import key_proxy
+
+            upstream = _first_set(vendor.base_url_variable) or vendor.default_base_url
+            proxy = await stack.enter_async_context(key_proxy(real_key, upstream))
+            key, base_url = proxy.key, proxy.base_url
+            # No HTTPS_PROXY either: ours honours it, and some agents would send even loopback requests there.
+            withheld = (*vendor.key_variables, vendor.base_url_variable, *PROXY_VARIABLES)
+            pass_env = [name for name in pass_env if name not in withheld and _first_set(name) != real_key]
+        elif isolation:
+            for name in pass_env:
+                if is_secret_name(name):
+                    remember_secret(os.environ.get(name, ""))
+            pass_env = [*pass_env, *PROXY_VARIABLES]
+        writable = [] if task.mode == "read_only" else [task.workspace]
+        enclosure = enclose(
+            isolation, readable=[task.workspace, cwd], writable=writable, pass_env=pass_env, trusted_paths=True
+        )
+        yield Place(task, stack.enter_context(enclosure), cwd, key, base_url)
+
+
+def _first_set(*names: str) -> str:
+    return next(filter(None, (os.environ.get(name, "").strip() for name in names)), "")
+
+
+def _running_nothing_from_cwd(argv: Sequence[str]) -> dict[str, str]:
+    """`./bot` would be the pull request's program, and `python -m bot` would import its modules first."""
+    if "/" in argv[0] and not argv[0].startswith("/"):
+        raise FileNotFoundError(errno.ENOENT, "on a pull request, a program's path must be absolute", argv[0])
+    from_cwd = Path(argv[0]).name.startswith("python") and not {"-m", "-c"}.isdisjoint(argv)
+    return {"PYTHONSAFEPATH": "1"} if from_cwd else {}
