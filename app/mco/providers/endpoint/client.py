@@ -1,0 +1,164 @@
+"""Requests to an OpenAI-compatible API. Importing this loads the SDK, which is slow."""
+
+import asyncio
+import json
+import re
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, Self
+
+import openai
+
+from mco.model.answer import Failure, FailureKind
+from mco.model.secrets import redact
+from mco.providers.endpoint.address import Endpoint
+from mco.providers.endpoint.reply import Message, Reply
+from mco.providers.failures import classify
+
+MAX_STREAM_BYTES = 32 * 1024 * 1024
+MAX_CONNECT_SECONDS = 15
+
+_MAX_MESSAGE_CHARS = 300
+_SENT_HEADERS = ("host", "accept", "accept-encoding", "content-type", "content-length", "user-agent")
+
+
+class EndpointFault(Exception):
+    def __init__(self, failure: Failure, *, status: int | None = None, retry_after: float | None = None) -> None:
+        super().__init__(failure.message)
+        self.failure = failure
+        self.status = status
+        self.retry_after = retry_after
+
+    def objects_to(self, pattern: str) -> bool:
+        """Whether the server refused the request over a feature that it lacks."""
+        return self.status in (400, 404, 422, 500, 501) and bool(re.search(pattern, str(self), re.IGNORECASE))
+
+
+def fault(kind: FailureKind, message: str) -> EndpointFault:
+    return EndpointFault(Failure(kind=kind, message=message))
+
+
+class Client:
+    def __init__(
+        self, endpoint: Endpoint, *, stall_timeout: float, on_growth: Callable[[int], None] = lambda size: None
+    ) -> None:
+        self.endpoint = endpoint
+        self._stall_timeout = stall_timeout
+        self._on_growth = on_growth
+        self._asks_for_usage = True
+        self.received = 0
+        self._sdk = openai.AsyncOpenAI(
+            api_key=endpoint.key or "none",
+            base_url=endpoint.base_url,
+            max_retries=0,
+            timeout=openai.Timeout(None, connect=MAX_CONNECT_SECONDS),
+            http_client=openai.DefaultAsyncHttpxClient(
+                follow_redirects=False, event_hooks={"request": [self._only_our_headers]}
+            ),
+        )
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self._sdk.close()
+
+    async def complete(self, messages: Sequence[Message], tools: Sequence[Message] = ()) -> Reply:
+        body: dict[str, object] = {"model": self.endpoint.model, "messages": messages, "stream": True}
+        if tools:
+            body["tools"] = tools
+        if self._asks_for_usage:
+            try:
+                return await self._stream(body | {"stream_options": {"include_usage": True}})
+            except EndpointFault as refusal:
+                if not refusal.objects_to("stream_options|include_usage"):
+                    raise
+                self._asks_for_usage = False
+        return await self._stream(body)
+
+    async def models(self) -> list[str]:
+        with self._explained():
+            async with asyncio.timeout(self._stall_timeout):
+                listing = await self._sdk.get("/models", cast_to=object)
+            entries = listing.get("data") if isinstance(listing, dict) else listing
+            if not isinstance(entries, list | None):
+                raise ValueError("not a list")
+        return [str(entry["id"]) for entry in entries or () if isinstance(entry, dict) and "id" in entry]
+
+    async def _stream(self, body: dict[str, object]) -> Reply:
+        reply, began_at = Reply(), self.received
+        # A lone surrogate, as in a file name that is not UTF-8, cannot be sent.
+        body = json.loads(json.dumps(body, ensure_ascii=False).encode(errors="replace"))
+        with self._explained():
+            async with asyncio.timeout(self._stall_timeout) as stall:
+                stream = await self._sdk.post(
+                    "/chat/completions", body=body, cast_to=object, stream=True, stream_cls=openai.AsyncStream[object]
+                )
+                async with stream:
+                    async for chunk in _chunks(stream):
+                        stall.reschedule(asyncio.get_running_loop().time() + self._stall_timeout)
+                        reply.add(chunk)
+                        self.received += len(str(chunk))
+                        self._on_growth(self.received)
+                        if self.received - began_at > MAX_STREAM_BYTES:
+                            raise fault("output_limit", f"its reply passed {MAX_STREAM_BYTES >> 20} MB")
+        if reply.finish_reason in (None, "error"):
+            raise fault("network", "its reply broke off before the end")
+        return reply
+
+    async def _only_our_headers(self, request: Any) -> None:
+        """The SDK adds what OPENAI_* variables say about the user's OpenAI account, whatever the host."""
+        for name in [name for name in request.headers if name.lower() not in _SENT_HEADERS]:
+            del request.headers[name]
+        if self.endpoint.key:
+            request.headers["Authorization"] = f"Bearer {self.endpoint.key}"
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        url = self.endpoint.base_url
+        try:
+            yield
+        except TimeoutError:
+            raise fault("stalled", f"it sent nothing for {self._stall_timeout:g} s") from None
+        except openai.APIStatusError as error:
+            raise self._refusal(error) from None
+        except openai.APIConnectionError as error:
+            cure = " Start it with `ollama serve`, or set OLLAMA_HOST." if self.endpoint.is_ollama else ""
+            cause = str(error.__cause__ or "") or error.message
+            raise fault("network", f"the connection to {url} failed: {cause.rstrip('.')}.{cure}") from None
+        except openai.APIError as error:  # sent inside the stream
+            raise EndpointFault(classify(_said(error))) from None
+        except (ValueError, RecursionError):
+            raise fault("crashed", f"{url} does not answer like an OpenAI API. Check `base_url`.") from None
+
+    def _refusal(self, error: openai.APIStatusError) -> EndpointFault:
+        status, said = error.status_code, f"HTTP {error.status_code}: {_said(error)}"
+        failure = classify(said, status=status)
+        if status < 400:
+            failure = Failure(kind="invalid_input", message=f"HTTP {status}, a redirect. Put its target in `base_url`.")
+        elif status in (400, 404, 405, 413, 422) and failure.kind not in ("auth", "quota"):
+            pull = f"Run `ollama pull {self.endpoint.model}`."
+            cure = pull if self.endpoint.is_ollama else "Check `model`, and `base_url`, which usually ends in /v1."
+            failure = Failure(kind="invalid_input", message=f"{said.rstrip('.')}. {cure}" if status == 404 else said)
+        wait = error.response.headers.get("retry-after", "")
+        return EndpointFault(failure, status=status, retry_after=float(wait) if wait.isdecimal() else None)
+
+
+async def _chunks(stream: openai.AsyncStream[object]) -> AsyncIterator[object]:
+    if stream.response.headers.get("content-type", "").startswith(("application/json", "text/html")):
+        whole = bytearray()
+        async for data in stream.response.aiter_bytes():
+            if len(whole := whole + data) > MAX_STREAM_BYTES:
+                raise fault("output_limit", f"its reply passed {MAX_STREAM_BYTES >> 20} MB")
+        yield json.loads(whole)
+    else:
+        async for chunk in stream:
+            yield chunk
+
+
+def _said(error: openai.APIError) -> str:
+    body = error.body[0] if isinstance(error.body, list) and error.body else error.body
+    body = body.get("error", body) if isinstance(body, dict) else body
+    if isinstance(body, dict) and body.get("message"):
+        body = f"{body['message']} ({body['code']})" if body.get("code") else body["message"]
+    return " ".join(redact(str(body or error.message)).split())[: _MAX_MESSAGE_CHARS - 20]
