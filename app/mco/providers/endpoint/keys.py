@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Literal
 
+from pydantic import Field
+
 from mco.config.documents import parse_document, read_document, validate
 from mco.config.load import user_folder
 from mco.config.private_files import locked, replace_file
@@ -16,7 +18,7 @@ class _StoredKey(Value):
 
 class _KeyFile(Value):
     version: Literal[1] = 1
-    keys: dict[str, _StoredKey] = {}
+    keys: dict[str, _StoredKey] = Field(default_factory=dict)
 
 
 def key_file() -> Path:

@@ -34,30 +34,16 @@ def _find(text: str, old: str, new: str, label: str) -> tuple[int, int, str]:
     exact = pattern.search(text)
     if exact and pattern.search(text, exact.start() + 1):
         raise _ambiguous(label)
-    # A match that begins inside a line's indentation would leave the further new lines too shallow.
-    before = text[text.rfind("\n", 0, exact.start()) + 1 : exact.start()] if exact else ""
-    if exact and not (before.isspace() and "\n" in new.strip("\n") and "\n" not in old):
-        return exact.start(), exact.end(), new
-    places = _by_lines(text, old, new) if old.strip() else []
-    if exact and (len(places) != 1 or _already_indented(new, before)):
+    # Indented text that matches from inside a line's indentation is too shallow, and so would its new lines be.
+    too_shallow = exact and _indentation(old) and text[text.rfind("\n", 0, exact.start()) + 1 : exact.start()].isspace()
+    places = _by_lines(text, old, new) if old.strip() and (too_shallow or not exact) else []
+    if exact and not places:
         return exact.start(), exact.end(), new
     if len(places) > 1:
         raise _ambiguous(label)
     if not places:
-        raise ToolError(
-            f"{label}: `old` is not in the file, so no edit was made.", "Read the file, and copy it exactly."
-        )
+        raise ToolError(f"{label}: `old` is not in the file, so no edit was made.", "Read the file, and copy it.")
     return places[0]
-
-
-def _already_indented(new: str, indentation: str) -> bool:
-    """Whether the lines after the first are written at the file's depth rather than at the first one's."""
-    first, *rest = new.split("\n")
-    depths = [len(_indentation(line)) - len(_indentation(first)) for line in rest if line.strip()]
-    opens_block = first.rstrip().endswith((":", "{", "(", "["))
-    return min(depths, default=0) >= len(indentation) + opens_block or (
-        depths[0] == len(indentation) and not opens_block
-    )
 
 
 def _by_lines(text: str, old: str, new: str) -> list[tuple[int, int, str]]:

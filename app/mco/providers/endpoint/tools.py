@@ -90,7 +90,7 @@ def _parsed(model: type[_Arguments], arguments: str) -> _Arguments:
 def _plain(schema: Message, definitions: Mapping[str, Message]) -> Message:
     """Only the part of JSON Schema that every server takes."""
     schema = definitions[schema["$ref"].rpartition("/")[2]] if "$ref" in schema else schema
-    plain = {key: schema[key] for key in ("type", "description", "enum", "required") if key in schema}
+    plain: Message = {key: schema[key] for key in ("type", "description", "enum", "required") if key in schema}
     if "items" in schema:
         plain["items"] = _plain(schema["items"], definitions)
     if "properties" in schema:
