@@ -43,3 +43,13 @@ def home(tmp_path_factory, monkeypatch, bare_path):
 @pytest.fixture
 def repo(tmp_path):
     return Repository.create(tmp_path / "repo")
+
+
+@pytest.fixture
+def github(tmp_path_factory):
+    """The GitHub stand-in; `tests/support/github/__init__.py` shows how to use it."""
+    from tests.support.github import FakeGitHub
+
+    with FakeGitHub(tmp_path_factory.mktemp("github")) as server:
+        yield server
+    assert not server.violations, "\n".join(server.violations)
