@@ -22,7 +22,7 @@ def show(repo: Path, as_json: bool) -> None:
     from mco.cli.name_warnings import with_name_warnings
     from mco.config.load import load_local
 
-    settings = with_name_warnings(load_local(repo))
+    settings = with_name_warnings(load_local(repo), repo)
     values = effective_values(settings)
     for warning in settings.warnings:
         note(warning)

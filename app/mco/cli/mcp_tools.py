@@ -125,7 +125,7 @@ class Tools:
         return result
 
     async def _review(self, request: Request, context: Context[Any, Any]) -> Review:
-        """Runs in a task of its own, since the server cancels a call again and again, which would cut clean-up short."""
+        """Runs in a task of its own: the server cancels a call again and again, which would cut clean-up short."""
         news: asyncio.Queue[events.Event | None] = asyncio.Queue()
         task = asyncio.create_task(run_review(replace(request, listener=news.put_nowait)))
         self._running[task] = request.interrupt

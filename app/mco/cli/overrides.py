@@ -4,12 +4,12 @@ import json
 from typing import Any
 
 from mco.cli.invocation import Invocation
-from mco.cli.name_warnings import with_name_warnings
+from mco.cli.name_warnings import unread_files, with_name_warnings
 from mco.cli.retired import LEARNINGS, retired
 from mco.config.documents import validate
 from mco.config.load import Settings, load_local
 from mco.config.schema import Agent, Policy
-from mco.model.errors import ConfigError, InvalidConfig
+from mco.model.errors import ConfigError, InvalidConfig, ProviderSelectionRequired
 
 _POLICY_KEYS = {
     "stall_timeout": "stall_timeout_seconds",
@@ -37,10 +37,12 @@ def load_settings(invocation: Invocation) -> Settings:
     if settings.config.memory:
         raise retired(f"{settings.origins['memory']}: `memory: true`", f"Remove the key. {LEARNINGS}")
     selected = {name.lower() for name in settings.config.providers}
+    if not selected and (unread := unread_files(invocation.repo)):
+        raise ProviderSelectionRequired("No provider is selected.", f"{unread[0]} Or pass --providers.")
     for name, _ in invocation.agents:
         if selected and name.lower() not in selected:
             raise InvalidConfig(f"--agent {name} is not among the providers.", f"Add {name} to --providers.")
-    return with_name_warnings(settings)
+    return with_name_warnings(settings, invocation.repo)
 
 
 def _overrides(invocation: Invocation) -> dict[str, Any]:

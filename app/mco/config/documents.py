@@ -1,6 +1,7 @@
 """Reads a YAML or JSON file into a model, with errors that name the file and the key."""
 
 import json
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Sequence
 from difflib import get_close_matches
@@ -33,6 +34,8 @@ def read_document(path: Path) -> bytes | None:
 def parse_document(data: bytes, name: str) -> dict[str, Any]:
     if len(data) > MAX_DOCUMENT_BYTES:
         raise ConfigError(f"{name} is larger than {MAX_DOCUMENT_BYTES // 1024} KiB.")
+    if data.removeprefix(BOM_UTF8).lstrip().startswith(b"```"):
+        raise ConfigError(f"{name} starts with a Markdown code fence.", "Remove the lines that start with ```.")
     try:
         document = _parse(data, name)
     except json.JSONDecodeError as error:
@@ -113,12 +116,15 @@ def _explained(model: type[BaseModel], faults: list[ErrorDetails], name: str) ->
         guess = f"Did you mean `{nearest[0]}`? " if nearest else ""
         return ConfigError(wrong, f"{guess}It is one of: {', '.join(choices)}." if choices else f"{fault['msg']}.")
     if fault["type"] == "string_pattern_mismatch":
-        return ConfigError(wrong, "Use letters, digits, `_`, `-` and `.`.")
+        return ConfigError(wrong, "Use letters, digits, `_`, `-` and `.`, with no space.")
     if fault["input"] is None:
         return ConfigError(f"{name}: `{key}` is empty.", "Give it a value, or remove it.")
     plain = {"tuple_type": "a list", "model_type": "keys and values", "dict_type": "keys and values"}
     expected = plain.get(fault["type"])
-    return ConfigError(wrong, f"It should be {expected}." if expected else f"{fault['msg'].replace('Input', 'It')}.")
+    return ConfigError(
+        wrong,
+        f"It should be {expected}." if expected else f"{fault['msg'].replace('Input', 'It').partition(', unable')[0]}.",
+    )
 
 
 def _key_hint(model: type[BaseModel], path: Sequence[str | int]) -> str:
