@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import get_args
 
-from mco.config.schema import Config
+from mco.config.schema import Config, Policy
 from mco.model.answer import Answer, ExecutionMode, Failure
 from mco.model.errors import InvalidProviders, ProviderSelectionRequired
 from mco.model.plan import Plan
@@ -59,6 +59,14 @@ class RoleProvider(Provider):
     def mode_within(self, mode: ExecutionMode) -> ExecutionMode:
         """The lower of the role's mode and the task's, so that no role raises a review above read_only."""
         return min(mode, self.role.file.execution_mode, key=get_args(ExecutionMode).index)
+
+    def stall_timeout_under(self, policy: Policy) -> float:
+        given = policy.provider_timeouts.get(self.name) or policy.provider_timeouts.get(self.inner.name)
+        return given or self.stall_timeout or policy.stall_timeout_seconds
+
+    def fault(self, failure: Failure) -> str:
+        how = "was refused" if failure.kind == "refused" else "failed"
+        return f"{self.name} ({self.inner.name}) {how}: {failure.message.rstrip('.')}"
 
     async def ask(self, task: Task) -> Answer:
         return await self.ask_through(self.inner.ask, task)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from mco.change.patterns import path_matcher
 from mco.config.schema import Policy
-from mco.model.answer import Answer, ExecutionMode, Failure, Usage
+from mco.model.answer import ExecutionMode, Failure, Usage
 from mco.model.secrets import redact
 from mco.model.value import Value
 from mco.process.isolation import Isolation
@@ -49,28 +49,14 @@ class Attempt(Value):
     usage: Usage = Usage()
 
 
-def begun(role: RoleProvider, start: str) -> Attempt:
-    return Attempt(start=start, role_hash=role.role.hash, layer_hash=role.role.layer_hash, provider=role.inner.name)
-
-
-def task_for(role: RoleProvider, prompt: str, worktree: Worktree, policy: Policy, isolation: Isolation | None) -> Task:
-    timeouts = policy.provider_timeouts
-    stall = timeouts.get(role.name) or timeouts.get(role.inner.name) or role.stall_timeout
-    highest: ExecutionMode = "write" if isolation else "yolo"
-    return Task(
-        prompt,
-        worktree.path,
-        role.mode_within(highest),
-        stall_timeout=stall or policy.stall_timeout_seconds,
-        isolation=isolation,
-    )
-
-
 async def attempt(
     role: RoleProvider, job: Job, worktree: Worktree, policy: Policy, isolation: Isolation | None = None
 ) -> Attempt:
-    result = begun(role, worktree.start)
-    task = task_for(role, _prompt(job), worktree, policy, isolation)
+    result = Attempt(
+        start=worktree.start, role_hash=role.role.hash, layer_hash=role.role.layer_hash, provider=role.inner.name
+    )
+    mode = role.mode_within("write" if isolation else "yolo")
+    task = Task(_prompt(job), worktree.path, mode, stall_timeout=role.stall_timeout_under(policy), isolation=isolation)
     async with shell_in(worktree.path, isolation, job.check_timeout) as shell:
         commands = [] if role.plan(task.mode).refusal else await shell.run("setup", job.setup)
         if fault := first_fault(commands):
@@ -84,7 +70,7 @@ async def attempt(
         captured = await worktree.capture(job.message)
         changed = captured.paths if captured else ()
 
-        fault = _agent_fault(role, answer) or _trespass(changed, job, task.mode)
+        fault = role.fault(answer.failure) if answer.failure else _trespass(changed, job, task.mode)
         if not fault:
             commands += await shell.run("check", job.checks)
         if not fault and not first_fault(commands):
@@ -117,13 +103,6 @@ def _prompt(job: Job) -> str:
     if job.checks:
         sections.append("Your work counts only if these pass:\n" + "".join(f"- `{each}`\n" for each in job.checks))
     return "\n".join(sections)
-
-
-def _agent_fault(role: RoleProvider, answer: Answer) -> str | None:
-    if not answer.failure:
-        return None
-    how = "was refused" if answer.failure.kind == "refused" else "did not finish"
-    return f"{role.name} ({role.inner.name}) {how}: {answer.failure.message.rstrip('.')}"
 
 
 def _trespass(changed: Sequence[str], job: Job, mode: ExecutionMode) -> str | None:

@@ -39,4 +39,5 @@ def _leads_outside(path: Path, root: Path) -> bool:
         return False
     target = Path(os.path.realpath(path))
     # A virtual environment's `python` is such a link, and the agent needs it to run the tests.
-    return not target.is_relative_to(root) and not (path.parent.parent / "pyvenv.cfg").is_file()
+    is_program = target.is_file() and os.access(target, os.X_OK)
+    return not target.is_relative_to(root) and not is_program

@@ -1,0 +1,1 @@
+"""Did the new version of a role get better?"""
