@@ -1,0 +1,201 @@
+"""What the agent CLIs share: the plan, the key, the run and the verdict on it."""
+
+import asyncio
+import os
+import shutil
+from abc import abstractmethod
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mco.model.answer import Answer, ExecutionMode, Failure
+from mco.model.plan import Plan
+from mco.process.run import Outcome
+from mco.providers.agents.command import Command, Key, Run
+from mco.providers.agents.json_view import View
+from mco.providers.agents.pins import PINS
+from mco.providers.agents.rules import MODES, Rules, refusal
+from mco.providers.agents.stream import Stream
+from mco.providers.agents.vendors import first_set
+from mco.providers.failures import ended_early, missing_key, missing_program
+from mco.providers.launch import Place, Vendor, launch
+from mco.providers.programs import exit_failure, record_of
+from mco.providers.protocol import Options, Provider, Readiness, Task
+
+if TYPE_CHECKING:
+    from mco.providers.agents.models import Models
+
+MAX_REPORT_BYTES = 1024 * 1024
+
+
+class AgentCli(Provider):
+    """A subclass states its settings, keys and stream reader, and builds its command."""
+
+    program: str
+    rules: Rules
+    stream: type[Stream]
+    vendors: tuple[Vendor, ...] = ()  # those whose keys can stay behind the proxy, the preferred first
+    direct_keys: tuple[str, ...] = ()  # those that the CLI itself has to hold
+    login_command = ""
+    login_check: tuple[str, ...] = ()  # arguments that exit 0 when it is logged in, and call no model
+    runs_on_pull_requests = True
+
+    def __init__(self, name: str, options: Options | None = None) -> None:
+        super().__init__(name, options)
+        proxied = [variable for vendor in self.usable_vendors() for variable in vendor.key_variables]
+        self.key_variables = (*proxied, *self.direct_keys)
+
+    @abstractmethod
+    def command(self, run: Run) -> Command: ...
+
+    def usable_vendors(self) -> tuple[Vendor, ...]:
+        return self.vendors
+
+    def has_login(self) -> bool:
+        """Whether the user's HOME holds a login, which then wins over a key that other programs use too."""
+        return False
+
+    def objection(self, run: Run) -> Failure | None:
+        """Why it must not start, beyond what its rules say."""
+        return None
+
+    async def models(self) -> "Models":
+        from mco.providers.agents.models import Models
+
+        return Models(provider=self.name, error="model_discovery_not_supported")
+
+    @property
+    def install_cure(self) -> str:
+        pin = PINS[self.name]
+        installer = "npm install --global" if pin.installer == "npm" else "pipx install"
+        return f"Run `{installer} {pin.requirement}`."
+
+    @property
+    def key_cure(self) -> str:
+        """A key alone helps on a pull request."""
+        if not self.key_variables:
+            return "Choose a model of a vendor whose key MCO knows."
+        return f"Set {' or '.join(self.key_variables[:3])}."
+
+    @property
+    def login_cure(self) -> str:
+        return f"{self.key_cure.removesuffix('.')}, or run `{self.login_command}`."
+
+    def plan(self, mode: ExecutionMode) -> Plan:
+        plan = self.rules.plan(mode, self.options)
+        run = self._run(plan, "<prompt>", Path("<repo>"), Path("<scratch>"))
+        run = replace(run, key=self._own_key(self._vendor(keeps_home=True)))
+        command = (self.program, *self.command(run).arguments)
+        return plan.model_copy(update={"command": command, "refusal": plan.refusal or self.objection(run)})
+
+    async def probe(self) -> Readiness:
+        from mco.providers.agents.probe import probe
+
+        return await probe(self)
+
+    async def ask(self, task: Task) -> Answer:
+        plan = self.rules.plan(task.mode, self.options)
+        vendor = self._vendor(keeps_home=task.isolation is None or task.isolation.keep_home)
+        if failure := plan.refusal or self._obstacle(plan, task, vendor):
+            return Answer(failure=failure)
+        if shutil.which(self.program) is None:
+            return missing_program(self.program, self.install_cure)
+        async with launch(task, pass_env=() if vendor else self.direct_keys, vendor=vendor) as place:
+            key = self._own_key(vendor)
+            if key and task.isolation:
+                assert place.key, "the real key must not reach an agent on a pull request"
+                key = replace(key, value=place.key, base_url=str(place.base_url).rstrip("/"))
+            run = self._run(plan, task.prompt, task.workspace, place.scratch)
+            run = replace(run, isolated=task.isolation is not None, home=place.home, key=key)
+            if failure := self.objection(run):
+                return Answer(failure=failure)
+            return await self._converse(task, place, run)
+
+    def _obstacle(self, plan: Plan, task: Task, vendor: Vendor | None) -> Failure | None:
+        if task.isolation is None:
+            return None
+        if not self.runs_on_pull_requests:
+            return refusal("permission", "it has no read-only mode, so it never runs on a pull request")
+        if MODES.index(self.rules.mode_of(plan.permissions.applied)) > MODES.index(task.mode):
+            return refusal("permission", f"its permission settings go beyond {task.mode}. Remove them.")
+        if not (vendor or first_set(self.direct_keys) or task.isolation.keep_home):
+            return missing_key(self.key_cure, binary_path=shutil.which(self.program))
+        return None
+
+    def _vendor(self, *, keeps_home: bool) -> Vendor | None:
+        if keeps_home and self.has_login():
+            return None
+        return next((vendor for vendor in self.usable_vendors() if first_set(vendor.key_variables)), None)
+
+    def _own_key(self, vendor: Vendor | None) -> Key | None:
+        if vendor is None or (variable := first_set(vendor.key_variables)) is None:
+            return None
+        base_url = os.environ.get(vendor.base_url_variable, "").strip() or vendor.default_base_url
+        return Key(vendor, variable, os.environ[variable].strip(), base_url.rstrip("/"))
+
+    def _run(self, plan: Plan, prompt: str, workspace: Path, scratch: Path) -> Run:
+        return Run(
+            mode=self.rules.mode_of(plan.permissions.applied),
+            permissions={key: str(value) for key, value in plan.permissions.applied.items()},
+            model=str(plan.model.applied.get("model", "")),
+            model_provider=str(plan.model.applied.get("provider", "")),
+            context=plan.context.applied,
+            mcp_servers=self.options.mcp_servers,
+            prompt=prompt,
+            workspace=workspace,
+            scratch=scratch,
+        )
+
+    async def _converse(self, task: Task, place: Place, run: Run) -> Answer:
+        command = self.command(run)
+        for path, text in command.files.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(text.encode(errors="replace"))
+        if command.cwd:
+            command.cwd.mkdir(exist_ok=True)
+        shown = (self.program, *self.command(replace(run, prompt="<prompt>")).arguments)
+        size = 0
+        stream = self.stream(lambda activity: task.on_progress(size, activity))
+
+        def on_line(line: bytes) -> None:
+            nonlocal size
+            size += len(line) + 1
+            stream.feed(line)
+            if stream.hopeless and not patience.expired():
+                patience.reschedule(0)
+
+        try:
+            async with asyncio.timeout(None) as patience:
+                outcome = await place.run(
+                    [self.program, *command.arguments],
+                    env=command.env,
+                    cwd=command.cwd,
+                    stdin=(run.prompt if command.stdin is None else command.stdin).encode(errors="replace"),
+                    on_line=on_line,
+                )
+        except TimeoutError:
+            return Answer(failure=stream.fault, usage=stream.usage, tool_calls=stream.tool_calls, command=shown)
+        stream.close(outcome.exit_code, _read_report(run.report))
+        failure = ended_early(outcome, task) or self._verdict(stream, outcome, task)
+        found = {"text": "" if failure else stream.text, "usage": stream.usage, "tool_calls": stream.tool_calls}
+        return record_of(outcome, shown, failure).model_copy(update=found)
+
+    def _verdict(self, stream: Stream, outcome: Outcome, task: Task) -> Failure | None:
+        if stream.finished:
+            empty = task.wants_findings and not stream.text
+            return Failure(kind="unreadable", message="it finished without an answer") if empty else None
+        # Stdout echoes the prompt and the files that were read, so its words say nothing of how the run went.
+        failure = stream.fault or (exit_failure(replace(outcome, stdout=b"")) if outcome.exit_code else None)
+        if failure is None:
+            return Failure(kind="unfinished", message="it exited without finishing its answer")
+        if failure.kind != "auth":
+            return failure
+        cure = self.key_cure if task.isolation else self.login_cure
+        return failure.model_copy(update={"message": f"{failure.message.rstrip('.')}. {cure}"})
+
+
+def _read_report(path: Path) -> View:
+    # The agent can write to its scratch folder, so this may be anything.
+    if path.is_symlink() or not path.is_file() or path.stat().st_size > MAX_REPORT_BYTES:
+        return View()
+    return View.parse(path.read_bytes())

@@ -1,0 +1,127 @@
+"""OpenAI's Codex CLI."""
+
+import json
+import os
+import shutil
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mco.providers.agents.base import AgentCli
+from mco.providers.agents.command import Command, Run
+from mco.providers.agents.json_view import View
+from mco.providers.agents.rules import Rules
+from mco.providers.agents.stream import Stream
+from mco.providers.agents.vendors import OPENAI
+
+if TYPE_CHECKING:
+    from mco.providers.agents.models import Models
+
+_TOOL_NAMES = {"command_execution": "shell", "file_change": "edit", "web_search": "web_search", "mcp_tool_call": ""}
+
+
+class CodexStream(Stream):
+    def take(self, kind: str, event: View) -> None:
+        item = event["item"]
+        if item["type"].text in _TOOL_NAMES:
+            self._take_tool(kind, item)
+        elif kind == "item.completed" and item["type"].text == "agent_message":
+            self.say(item["text"].text)
+        elif kind == "turn.completed":
+            self.spend(event["usage"]["input_tokens"].count, event["usage"]["output_tokens"].count)
+            self.succeed()
+        elif kind == "turn.failed":
+            self.fail(event["error"]["message"].text)
+        elif kind == "error" and event["message"].text.startswith("Reconnecting"):
+            self.retrying(event["message"].text)
+        elif kind == "error":
+            self.fail(event["message"].text)
+
+    def _take_tool(self, kind: str, item: View) -> None:
+        call_id = item["id"].text
+        if not self.is_running(call_id):
+            name = _TOOL_NAMES[item["type"].text] or item["tool"].text
+            self.tool_started(call_id, name, next(iter(item["changes"]), item["arguments"] or item))
+        if kind == "item.completed":
+            self.tool_ended(call_id, ok=item["status"].text not in ("failed", "declined"))
+
+
+class Codex(AgentCli):
+    program = "codex"
+    stream = CodexStream
+    vendors = (replace(OPENAI, key_variables=("CODEX_API_KEY", "OPENAI_API_KEY")),)
+    login_command = "codex login"
+    login_check = ("login", "status")
+    rules = Rules(
+        permissions={
+            "sandbox": {"read-only": "read_only", "workspace-write": "write", "danger-full-access": "yolo"},
+            "approval_policy": {"never": "read_only", "on-request": "read_only"},
+            "bypass": {"false": "read_only", "true": "yolo"},
+        },
+        modes={
+            "read_only": {"sandbox": "read-only", "approval_policy": "never"},
+            "write": {"sandbox": "workspace-write", "approval_policy": "never"},
+            "yolo": {"bypass": "true"},
+        },
+        levels={"yolo": "elevated"},
+        context_keys=("context_files",),
+        takes_mcp_servers=True,
+    )
+
+    def has_login(self) -> bool:
+        return (codex_home() / "auth.json").is_file()
+
+    def command(self, run: Run) -> Command:
+        # Rules can let a command out of the sandbox, so they never load.
+        command = Command(["exec", "--json", "--ephemeral", "--skip-git-repo-check", "--ignore-rules"])
+        command.option("--model", run.model)
+        settings: dict[str, object] = {"analytics.enabled": False}
+        if run.permissions.get("bypass") == "true":
+            command.add("--dangerously-bypass-approvals-and-sandbox")
+        elif run.isolated and run.mode != "yolo":  # `--sandbox` would let it read the whole machine
+            paths = {":minimal": "read", str(_installation()): "read"}
+            paths[str(run.workspace)] = "write" if run.mode == "write" else "read"
+            settings |= {"default_permissions": "mco", "permissions.mco.filesystem": paths}
+        else:
+            command.option("--sandbox", run.permissions.get("sandbox", "read-only"))
+        if run.mode != "yolo":
+            settings |= {"approval_policy": run.permissions.get("approval_policy", "never"), "web_search": "disabled"}
+        if run.isolated or run.mode == "read_only":
+            settings["shell_environment_policy.inherit"] = "core"  # or its shell is given the key
+        if not run.wants("context_files"):
+            command.add("--ignore-user-config")
+            settings["project_doc_max_bytes"] = 0
+        if run.key:
+            command.env["CODEX_API_KEY"] = run.key.value
+        if run.key and run.key.is_redirected:  # it ignores OPENAI_BASE_URL
+            provider = {"name": "mco", "base_url": run.key.base_url, "env_key": "CODEX_API_KEY"}
+            settings |= {"model_provider": "mco", "model_providers.mco": provider | {"wire_api": "responses"}}
+        for name, server in run.mcp_servers.items():
+            command.env |= server.env  # by name, since anyone on the machine can read arguments
+            entry = {"command": server.command, "args": list(server.args), "env_vars": list(server.env)}
+            settings[f"mcp_servers.{name}"] = entry | {"required": True, "default_tools_approval_mode": "approve"}
+        for name, value in settings.items():
+            command.add("-c", f"{name}={_toml(value)}")
+        command.add("-")
+        return command
+
+    async def models(self) -> "Models":
+        from mco.providers.agents.models import codex_models
+
+        return await codex_models(self, codex_home())
+
+
+def codex_home() -> Path:
+    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+
+
+def _installation() -> Path:
+    """Its sandbox starts its own binary again, which npm keeps beside `bin/`."""
+    program = Path(shutil.which("codex") or "codex").resolve()
+    return program.parents[2] if program.suffix == ".js" else program
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_toml(key)} = {_toml(item)}" for key, item in value.items()) + "}"
+    return json.dumps(value, ensure_ascii=False)
