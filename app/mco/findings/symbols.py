@@ -24,9 +24,9 @@ def enclosing_function(lines: Sequence[str], line: int) -> str | None:
         # The end of a long signature, a brace on its own line and a comment open no block of their own.
         if not code or indent >= depth or code.startswith((")", "{", "#", "//")):
             continue
-        if (definition := _DEFINITIONS.match(code)) and (name := definition[definition.lastindex or 0]):
-            if name not in _STATEMENTS:
-                return name
+        definition = _DEFINITIONS.match(code)
+        if definition and (name := definition[definition.lastindex or 0]) not in _STATEMENTS:
+            return name
         if not (depth := indent):
             break
     return None

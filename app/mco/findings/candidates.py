@@ -1,0 +1,60 @@
+"""Picks the pairs of findings that are worth comparing, so that the work grows with their number, not its square."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from heapq import nlargest
+
+from mco.findings.likeness import Reading
+from mco.findings.places import MAX_LINES_APART, lines_between
+
+MAX_NEIGHBOURS = 40  # findings further down the file that one is compared with
+MAX_FINDINGS_PER_TERM = 100  # a commoner term suggests no pair
+MAX_SUGGESTIONS = 24  # for one finding without a line
+
+_TERMS_LOOKED_UP = 24
+
+
+def candidate_pairs(readings: Sequence[Reading], owners: Sequence[str]) -> set[tuple[int, int]]:
+    """Pairs of indexes, the lower first, whose owners differ."""
+    pairs = (*_by_place(readings, owners), *_by_wording(readings, owners))
+    return {(one, other) if one < other else (other, one) for one, other in pairs}
+
+
+def _by_place(readings: Sequence[Reading], owners: Sequence[str]) -> Iterator[tuple[int, int]]:
+    places = [reading.finding.evidence for reading in readings]
+    in_order = sorted(
+        (place.file, place.line, index) for index, place in enumerate(places) if place.file and place.line
+    )
+    for position, (file, _, one) in enumerate(in_order, 1):
+        here = places[one]
+        for next_file, _, other in in_order[position : position + MAX_NEIGHBOURS]:
+            if next_file != file:
+                break
+            there = places[other]
+            if owners[one] != owners[other] and (
+                (here.symbol and there.symbol) or lines_between(here, there) <= MAX_LINES_APART
+            ):
+                yield one, other
+
+
+def _by_wording(readings: Sequence[Reading], owners: Sequence[str]) -> Iterator[tuple[int, int]]:
+    files = [reading.finding.evidence.file for reading in readings]
+    lineless = [index for index, reading in enumerate(readings) if not (files[index] and reading.finding.evidence.line)]
+    if not lineless:
+        return
+    # Each finding is listed under its file, and under None, which stands for any file.
+    holders: dict[str | None, dict[str, list[tuple[int, float]]]] = defaultdict(lambda: defaultdict(list))
+    asked = {files[index] or None for index in lineless}
+    for index, reading in enumerate(readings):
+        for scope in asked & {files[index], None}:
+            for term, weight in reading.vector.items():
+                holders[scope][term].append((index, weight))
+    for one in lineless:
+        vector, listed = readings[one].vector, holders[files[one] or None]
+        overlap: dict[int, float] = defaultdict(float)
+        for term in nlargest(_TERMS_LOOKED_UP, vector, key=vector.__getitem__):
+            if len(listed[term]) <= MAX_FINDINGS_PER_TERM:
+                for other, weight in listed[term]:
+                    overlap[other] += weight * vector[term]
+        others = [other for other, shared in overlap.items() if shared >= 0.05 and owners[other] != owners[one]]
+        yield from ((one, other) for other in nlargest(MAX_SUGGESTIONS, others, key=overlap.__getitem__))

@@ -1,0 +1,75 @@
+"""Judges whether two findings name one defect: the closer their places, the less their words need to agree."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from mco.findings.kinds import kinds_in
+from mco.findings.places import Closeness, closeness, lines_between
+from mco.findings.wording import Terms, similarity, terms_of, weighted_by_rarity, words_in_common
+from mco.model.finding import Finding
+
+ENOUGH = 1.0  # the likeness at which two findings are one
+
+_SIMILARITY_NEEDED = {
+    Closeness.SAME_LINE: 0.09,
+    Closeness.NEARBY: 0.11,
+    Closeness.SAME_FUNCTION: 0.16,
+    Closeness.UNKNOWN: 0.21,
+    Closeness.SAME_FILE: 0.25,
+}
+_CLOSE = (Closeness.SAME_LINE, Closeness.NEARBY)
+_SAME_KIND_GAIN = 0.08
+_OTHER_KIND_SIMILARITY_NEEDED = 0.45
+_LOSS_PER_LINE = 0.05
+_MAX_KIND_CHARS = 400
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A finding, prepared for comparison with those that it was read with."""
+
+    finding: Finding
+    vector: Terms
+    term_count: int
+    kinds: frozenset[str]
+
+
+def read_together(findings: Sequence[Finding]) -> list[Reading]:
+    kinds = [_kinds(finding) for finding in findings]
+    terms = list(map(terms_of, findings, kinds))
+    return list(map(Reading, findings, weighted_by_rarity(terms), map(len, terms), kinds))
+
+
+def likeness(one: Reading, other: Reading) -> float | None:
+    """From 0 upward, to be held against ENOUGH. None where their places rule it out."""
+    if (place := closeness(one.finding, other.finding)) is None:
+        return None
+    alike, needed = similarity(one.vector, other.vector), _SIMILARITY_NEEDED[place]
+    if place is not Closeness.UNKNOWN and one.kinds and other.kinds:
+        if one.kinds.isdisjoint(other.kinds):
+            needed = _OTHER_KIND_SIMILARITY_NEEDED
+        elif place in _CLOSE:
+            alike += _SAME_KIND_GAIN
+    strength = alike / needed
+    if strength <= ENOUGH:
+        return strength
+    # Among several that fit, the nearest should win: reviewers word each copy of a mistake alike.
+    gap = lines_between(one.finding.evidence, other.finding.evidence)
+    return ENOUGH + (strength - ENOUGH) / (1 + _LOSS_PER_LINE * gap)
+
+
+def why_alike(one: Reading, other: Reading) -> str:
+    place = closeness(one.finding, other.finding)
+    words = words_in_common(f"{one.finding.title} {one.finding.recommendation}", one.vector, other.vector)
+    reasons = [
+        place.value if place else "",
+        *(f"both describe: {kind}" for kind in sorted(one.kinds & other.kinds)[:1]),
+        f"wording {similarity(one.vector, other.vector):.2f} alike" + (f" ({', '.join(words)})" if words else ""),
+    ]
+    return "; ".join(filter(None, reasons))
+
+
+def _kinds(finding: Finding) -> frozenset[str]:
+    """The title names the defect. Advice also names other things, so it counts only after a title that names none."""
+    named = kinds_in(f"{finding.title[:_MAX_KIND_CHARS]}\n{finding.rule or ''}")
+    return named or kinds_in(finding.recommendation[:_MAX_KIND_CHARS])
