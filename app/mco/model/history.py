@@ -21,4 +21,5 @@ class History(Value):
     fixed: tuple[ClosedFinding, ...] = ()
     dismissed: tuple[ClosedFinding, ...] = ()
     total_usage: Usage = Usage()  # over all reviews so far, this one included
+    unlisted: int = 0  # open findings that did not fit in the state
     cost_is_partial: bool = False  # some agent reported no cost

@@ -33,6 +33,7 @@ class ProviderResult(Value):
     backed_by: str | None = None  # the provider behind a role
     answer: Answer = Answer()  # its usage includes any debate and synthesis
     findings: tuple[Finding, ...] = ()  # as it reported them
+    elided_findings: int = 0  # counted, but no longer held, as in a pull request's stored state
     skipped: bool = False  # it had no file to read: successful, and outside the consensus
     attempts: int = 0
     started_at: datetime | None = None
@@ -46,6 +47,10 @@ class ProviderResult(Value):
     @property
     def failure(self) -> Failure | None:
         return self.answer.failure
+
+    @property
+    def findings_count(self) -> int:
+        return len(self.findings) + self.elided_findings
 
     @property
     def success(self) -> bool:
@@ -96,6 +101,7 @@ class Review(Value):
     config_sources: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()  # warnings that every output shows
     history: History | None = None  # on a pull request
+    repository_url: str = ""  # for permalinks
 
     @property
     def standing(self) -> tuple[MergedFinding, ...]:

@@ -15,7 +15,7 @@ from mco.providers.sarif_linter import FILES, SarifLinter
 # Asserts, mere imports, starting any process, `random`, and try/except/pass: each fires on most correct code.
 _SECURITY_NOISE = (101, 110, 112, 311, *range(401, 416), 603, 606, 607)
 # Unused or star imports, and matters of taste.
-_RUFF_NOISE = ("F401", "F403", "F405", "F541", "B007", "B008", "B009", "B010", "B011", "B024", "B027", "B028", "B904", "B905")  # fmt: skip
+_RUFF_NOISE = "F401,F403,F405,F541,B007,B008,B009,B010,B011,B024,B027,B028,B904,B905"
 _RUFF_SEVERITIES: dict[str, Severity] = {
     **dict.fromkeys(("invalid-syntax", "F821", "F823", "S102", "S307", "S602", "S605", "S608"), "high"),
     **dict.fromkeys(("F841", "F842", "S113"), "low"),
@@ -45,7 +45,7 @@ class _PythonLinter(SarifLinter):
 class Ruff(_PythonLinter):
     def __init__(self, options: Options) -> None:
         # ruff has no S405 and some others, so the import rules go by their common prefix.
-        ignored = [*_RUFF_NOISE, "S4", *(f"S{number}" for number in _SECURITY_NOISE if number // 100 != 4)]
+        ignored = [_RUFF_NOISE, "S4", *(f"S{number}" for number in _SECURITY_NOISE if number // 100 != 4)]
         arguments = ["check", "--isolated", "--no-cache", "--quiet", "--output-format=sarif", "--target-version=py314"]
         super().__init__("ruff", [*arguments, "--select=F,B,S", f"--ignore={','.join(ignored)}"], options)
 

@@ -44,7 +44,9 @@ async def assign(request: Request) -> list[Assignment]:
     def assignment(provider: Provider) -> Assignment:
         perspective = policy.perspectives.get(provider.name, "")
         if provider.kind == "linter":
-            return Assignment(provider, tuple(file for file in files if _lintable(file) and provider.reads(file.path)))
+            # A linter is not shown its earlier findings, so it goes over all the changed lines of a file again.
+            whole = filter(None, (request.whole_change.by_path.get(file.path) for file in files))
+            return Assignment(provider, tuple(file for file in whole if _lintable(file) and provider.reads(file.path)))
         if policy.divide == "files":
             share = shares[provider.name]
             return Assignment(provider, share, Scope(mode="files", paths=tuple(f.path for f in share)), perspective)

@@ -67,7 +67,7 @@ async def _with_consensus(review: Review, caller: Caller, assignments: Sequence[
         findings = list(debated.findings)
         review = _noted(_charged(review, debated.usage), *debated.notes)
         review = review.model_copy(update={"debate_round": debated.round})
-    complete = tuple(with_code(findings, request.change, verified.texts))
+    complete = tuple(with_code(findings, request.whole_change, verified.texts))
     return review.model_copy(update={"findings": complete, "discarded": verified.discarded})
 
 

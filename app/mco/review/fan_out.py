@@ -96,7 +96,7 @@ async def _lint(request: Request, turn: Turn, assignment: Assignment) -> _Part:
             called = await turn.lint(folder, tuple(p for p in paths if (folder / p).is_file()))
     if called.answer.failure:
         return _Part(called, failure=called.answer.failure)
-    return _Part(called, on_changed_lines(called.answer.findings or (), request.change), parse_reason="ok")
+    return _Part(called, on_changed_lines(called.answer.findings or (), request.whole_change), parse_reason="ok")
 
 
 async def _ask_in_batches(
@@ -129,7 +129,9 @@ def _read(called: Called, request: Request, provider: str) -> _Part:
 def _completed(result: ProviderResult, parts: list[_Part], turn: Turn) -> ProviderResult:
     last, answers = parts[-1], [part.called.answer for part in parts]
     # A provider that failed on any batch did not review the change, so none of its findings count.
-    findings = [] if last.failure else [finding for part in parts for finding in part.findings]
+    reported = [] if last.failure else [finding for part in parts for finding in part.findings]
+    # An agent that reads around its batch may report one defect in several.
+    findings = list({(finding.title, finding.evidence): finding for finding in reported}.values())
     if len({finding.finding_id for finding in findings}) < len(findings):
         findings = [
             each.model_copy(update={"finding_id": f"{n}-{each.finding_id}"}) for n, each in enumerate(findings, 1)

@@ -58,3 +58,8 @@ class Request:
     store: AnswerStore | None = None
     # Once set, running providers are ended, and the review holds what had finished.
     interrupt: asyncio.Event = field(default_factory=asyncio.Event)
+    part_of: Change | None = None  # the whole pull request, when `change` is only its latest push
+
+    @property
+    def whole_change(self) -> Change:
+        return self.part_of or self.change

@@ -1,0 +1,116 @@
+"""The summary comment, from which a maintainer should know within five seconds whether to act."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from mco.model.finding import LEVELS, SEVERITIES, MergedFinding
+from mco.model.review import Review
+from mco.report.markdown_details import closed_sections, reviewer_name, reviewers_section
+from mco.report.markdown_finding import folded, summary_entry
+from mco.report.text import counted, inline, prose
+
+MAX_BODY_BYTES = 60_000  # GitHub takes 65,536 characters in a comment, and 65,535 bytes in a check
+
+_MAX_NOTES = 10
+_SECTION_HEADING_BYTES = 800
+
+
+def render_markdown(review: Review, *, limit: int = MAX_BODY_BYTES) -> str:
+    """Within `limit` bytes: the worst findings that fit, and a count of the others."""
+    top = [f"## MCO review: {headline(review)}", _progress(review), _warnings(review, limit // 6)]
+    bottom = [
+        *closed_sections(review, limit // 16),
+        _synthesis(review, limit // 40),
+        reviewers_section(review, limit // 6),
+        _footer(review),
+    ]
+    room = limit - len("\n\n".join([*top, *bottom]).encode()) - _SECTION_HEADING_BYTES
+    entries = _entries_that_fit(review, room)
+    unlisted = len(review.findings) - len(entries) + (review.history.unlisted if review.history else 0)
+    overflow = f"**{counted(unlisted, 'more finding')} left out for length.**" if unlisted else ""
+    return "\n\n".join(filter(None, [*top, *_sections(review, entries), overflow, *bottom])) + "\n"
+
+
+def headline(review: Review) -> str:
+    levels = Counter(finding.consensus_level for finding in review.standing)
+    found = ", ".join(f"{levels[level]} {level.replace('-', ' ')}" for level in LEVELS if levels[level])
+    asked = [result for result in review.results if not result.skipped]
+    finished = f"{sum(result.success for result in asked)} of {counted(len(asked), 'reviewer')} finished"
+    if review.unreviewed:
+        return " · ".join(filter(None, ["no review happened", found, finished]))
+    if not asked:
+        return found or "nothing to review"
+    return f"{found or 'no findings'} · {finished}"
+
+
+def worst_first(findings: Sequence[MergedFinding]) -> list[MergedFinding]:
+    return sorted(findings, key=lambda finding: (finding.refuted, SEVERITIES.index(finding.severity)))
+
+
+def _progress(review: Review) -> str:
+    if review.history is None or review.history.first_review:
+        return ""
+    still_open = sum(finding.carried for finding in review.standing)
+    fixed = sum(finding.fixed_in == review.change.head for finding in review.history.fixed)
+    return f"**{len(review.standing) - still_open} new · {still_open} still open · {fixed} fixed**"
+
+
+def _warnings(review: Review, limit: int) -> str:
+    failed = [(result, result.failure) for result in review.results if result.failure]
+    notes = review.notes[:_MAX_NOTES]
+    # A character takes at most six bytes, once it is escaped.
+    share = min(600, limit // 6 // max(len(failed) + len(notes), 1))
+    lines = [f"⚠ **{reviewer_name(result)} did not finish:** {inline(why.message, share)}" for result, why in failed]
+    return "\n>\n".join(f"> {line}" for line in [*lines, *(inline(note, share) for note in notes)])
+
+
+def _entries_that_fit(review: Review, room: int) -> dict[int, str]:
+    entries = {}
+    for finding in worst_first(review.findings):
+        entry = summary_entry(finding, review)
+        room -= len(entry.encode()) + 2
+        if room < 0:
+            break
+        entries[id(finding)] = entry
+    return entries
+
+
+def _sections(review: Review, entries: dict[int, str]) -> list[str]:
+    sections = []
+    for label in (*LEVELS, "refuted"):
+        group = [each for each in review.findings if ("refuted" if each.refuted else each.consensus_level) == label]
+        body = "\n\n".join(entries[id(finding)] for finding in group if id(finding) in entries)
+        title = f"{label.replace('-', ' ').capitalize()} ({len(group)})"
+        if body and label == "unverified":
+            # With one reviewer nothing can be confirmed, and folding would hide the whole review.
+            alone = all(finding.panel_size == 1 for finding in group)
+            sections.append(folded(f"{title}: {_severities(group)}", body, opened=alone))
+        elif body and label == "refuted":
+            sections.append(folded(f"{title}, outvoted in the debate", body))
+        elif body:
+            sections.append(f"### {title}\n\n{body}")
+    return sections
+
+
+def _severities(findings: Sequence[MergedFinding]) -> str:
+    counts = Counter(finding.severity for finding in findings)
+    return ", ".join(f"{counts[severity]} {severity}" for severity in SEVERITIES if counts[severity])
+
+
+def _synthesis(review: Review, limit: int) -> str:
+    if review.synthesis is None:
+        return ""
+    writer, failure = inline(review.synthesis.provider), review.synthesis.failure
+    text = f"{writer} could not sum up: {inline(failure.message)}" if failure else ""
+    return folded(f"Summed up by {writer}", text or prose(review.synthesis.narrative, limit))
+
+
+def _footer(review: Review) -> str:
+    head, history = review.change.head, review.history
+    facts = [f"{'Not reviewed:' if review.unreviewed else 'Reviewed'} {head[:7]}"] if head else []
+    if history is None:
+        facts.append(f"Decision: {review.decision}")
+    else:
+        facts += [f"changes since {history.reviewed_since[:7]}"] if history.reviewed_since else []
+        facts.append("`/mco help` lists the commands")
+    return f"<sub>{' · '.join(facts)}</sub>"

@@ -1,0 +1,82 @@
+"""One finding in Markdown, for the summary and for its inline comment."""
+
+from urllib.parse import quote
+
+from mco.model.finding import MergedFinding
+from mco.model.review import Review
+from mco.report.text import code_block, code_span, escaped, inline, prose, terminal
+
+_MAX_OTHER_WORDINGS = 8
+
+
+def summary_entry(finding: MergedFinding, review: Review) -> str:
+    later = review.history is not None and not review.history.first_review
+    facts = [place(finding, review), _backing(finding), code_span(finding.short_id)]
+    heading = " · ".join(filter(None, [_title(finding), *facts, "**new**" if later and not finding.carried else ""]))
+    return _joined(heading, prose(finding.recommendation, 1200), _votes(finding))
+
+
+def inline_comment(finding: MergedFinding, *, with_suggestion: bool) -> str:
+    fix = finding.suggestion if with_suggestion else None
+    # A suggestion is applied as it stands, so one that had to be cleaned is no longer the fix.
+    exact = fix is not None and terminal(fix) == fix
+    level = finding.consensus_level.replace("-", " ").capitalize()
+    dismiss = "Wrong? Reply `/mco dismiss`."
+    return _joined(
+        _title(finding),
+        prose(finding.recommendation, 4000),
+        code_block(fix.removesuffix("\n"), "suggestion") if fix is not None and exact else "",
+        _votes(finding),
+        _other_wordings(finding),
+        f"<sub>{level} · {_backing(finding)} · {code_span(finding.short_id)} · {dismiss}</sub>",
+    )
+
+
+def place(finding: MergedFinding, review: Review) -> str:
+    evidence = finding.evidence
+    if not evidence.file:
+        return ""
+    if not review.repository_url or not review.change.head:
+        return code_span(evidence.location)
+    lines = "-".join(f"L{line}" for line in (evidence.line, evidence.end_line) if line)
+    # Without ?plain=1, GitHub renders a Markdown file and ignores the line.
+    plain = "?plain=1" if evidence.file.lower().endswith((".md", ".rst", ".csv")) else ""
+    url = f"{review.repository_url}/blob/{review.change.head}/{quote(evidence.file)}{plain}{lines and '#'}{lines}"
+    return f"[{escaped(evidence.location)}]({url})"
+
+
+def _title(finding: MergedFinding) -> str:
+    return f"**{finding.severity.capitalize()} · {inline(finding.title, 300) or 'Untitled'}**"
+
+
+def _backing(finding: MergedFinding) -> str:
+    names = escaped(", ".join(finding.detected_by))
+    if finding.confirmed_by:
+        names = f"found by {names}; confirmed by {escaped(', '.join(finding.confirmed_by))}"
+    return f"{names} ({finding.support}/{finding.panel_size}, {finding.consensus_score:.2f})"
+
+
+def _votes(finding: MergedFinding) -> str:
+    verbs = {"DISAGREE": "disagrees", "REFINE": "would refine it"}
+    return "\n>\n".join(
+        f"> {escaped(vote.provider)} {verbs[vote.verdict]}: {inline(vote.reason, 400) or 'no reason given.'}"
+        for vote in (finding.debate.votes if finding.debate else ())
+        if vote.verdict in verbs
+    )
+
+
+def _other_wordings(finding: MergedFinding) -> str:
+    lines = [
+        f"- {escaped(member.provider)} ({member.finding.severity}): {inline(member.finding.title, 300)}"
+        for member in finding.members[1 : _MAX_OTHER_WORDINGS + 1]
+        if member.finding.title != finding.title
+    ]
+    return folded("In the other reviewers' words", "\n".join(lines)) if lines else ""
+
+
+def folded(label: str, body: str, *, opened: bool = False) -> str:
+    return f"<details{' open' if opened else ''}>\n<summary>{label}</summary>\n\n{body}\n\n</details>"
+
+
+def _joined(*blocks: str) -> str:
+    return "\n\n".join(filter(None, blocks))
