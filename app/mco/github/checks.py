@@ -1,0 +1,89 @@
+"""The check run named MCO, on one commit."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from mco.github.errors import GitHubError
+from mco.github.repository import RepositoryApi
+
+CHECK_NAME = "MCO"
+MAX_TITLE_CHARS = 250
+
+
+@dataclass(frozen=True)
+class Check:
+    repository: RepositoryApi
+    head: str
+    external_id: str  # the pull request's number, which a re-run event would otherwise lack for a fork
+    account: str
+    details_url: str | None = None
+
+    async def open(self) -> int:
+        """Takes up a run that was left open, if there is one."""
+        body = {"status": "in_progress", "output": {"title": "Reviewing", "summary": "The reviewers are at work."}}
+        run = await self._latest(completed=False)
+        if run is None:
+            run = await self._create(body, completed=False)
+        elif self.details_url and run.get("details_url") != self.details_url:
+            await self._update(run["id"], body)
+        return int(run["id"])
+
+    async def close(self, conclusion: str, title: str, summary: str, *, run_id: int | None = None) -> None:
+        """Gives the verdict to the open run, else to the latest, else to a new one."""
+        body = _verdict(conclusion, title, summary)
+        if run_id is not None:
+            return await self._update(run_id, body)
+        runs = await self._runs()
+        for run in [run for run in runs if run["status"] != "completed"] or runs[:1]:
+            await self._update(run["id"], body)
+        if not runs:
+            await self._create(body, completed=True)
+        return None
+
+    async def abandon(self, conclusion: str, title: str, summary: str) -> None:
+        """Ends the runs that are still open, and leaves a verdict that was given alone."""
+        for run in await self._runs():
+            if run["status"] != "completed":
+                await self._update(run["id"], _verdict(conclusion, title, summary))
+
+    async def revise(self, conclusion: str, title: str, summary: str) -> None:
+        """Changes a verdict that was given, unless a review is running and will give its own."""
+        runs = await self._runs()
+        if runs and runs[0]["status"] == "completed":
+            await self._update(runs[0]["id"], _verdict(conclusion, title, summary))
+
+    async def _runs(self) -> list[Any]:
+        """Ours, the newest first."""
+        path, params = (
+            f"{self.repository.path}/commits/{self.head}/check-runs",
+            {"check_name": CHECK_NAME, "filter": "all"},
+        )
+        runs = [
+            run
+            async for run in self.repository.github.pages(path, params=params, key="check_runs")
+            if run.get("external_id") == self.external_id
+            and f"{(run.get('app') or {}).get('slug')}[bot]".lower() == self.account.lower()
+        ]
+        return sorted(runs, key=lambda run: -run["id"])
+
+    async def _latest(self, *, completed: bool) -> Any:
+        return next((run for run in await self._runs() if (run["status"] == "completed") == completed), None)
+
+    async def _create(self, body: dict[str, Any], *, completed: bool) -> Any:
+        if not self.account.endswith("[bot]"):
+            raise GitHubError("A personal token cannot write checks.", "The Action and the App can.", status=403)
+        run = {"name": CHECK_NAME, "head_sha": self.head, "external_id": self.external_id, **self._linked(body)}
+        path = f"{self.repository.path}/check-runs"
+        return await self.repository.github.create(path, run, find=lambda: self._latest(completed=completed))
+
+    async def _update(self, run_id: int, body: dict[str, Any]) -> None:
+        path = f"{self.repository.path}/check-runs/{run_id}"
+        await self.repository.github.request("PATCH", path, json=self._linked(body))
+
+    def _linked(self, body: dict[str, Any]) -> dict[str, Any]:
+        return {**body, "details_url": self.details_url} if self.details_url else body
+
+
+def _verdict(conclusion: str, title: str, summary: str) -> dict[str, Any]:
+    output = {"title": title[:MAX_TITLE_CHARS], "summary": summary or title}
+    return {"status": "completed", "conclusion": conclusion, "output": output}
