@@ -120,11 +120,8 @@ def _explained(model: type[BaseModel], faults: list[ErrorDetails], name: str) ->
     if fault["input"] is None:
         return ConfigError(f"{name}: `{key}` is empty.", "Give it a value, or remove it.")
     plain = {"tuple_type": "a list", "model_type": "keys and values", "dict_type": "keys and values"}
-    expected = plain.get(fault["type"])
-    return ConfigError(
-        wrong,
-        f"It should be {expected}." if expected else f"{fault['msg'].replace('Input', 'It').partition(', unable')[0]}.",
-    )
+    rule = fault["msg"].replace("Input", "It").partition(", unable")[0]
+    return ConfigError(wrong, f"It should be {plain[fault['type']]}." if fault["type"] in plain else f"{rule}.")
 
 
 def _key_hint(model: type[BaseModel], path: Sequence[str | int]) -> str:
