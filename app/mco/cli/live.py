@@ -10,7 +10,7 @@ from rich.text import Text
 
 from mco.model import events
 from mco.model.review import ProviderResult
-from mco.report.text import terminal
+from mco.report.text import counted, one_line
 
 State = Literal["waiting", "running", "done", "failed", "stopped", "skipped"]
 
@@ -42,7 +42,7 @@ class Row:
         name.truncate(name_width, overflow="ellipsis", pad=True)
         clock = "" if self.state == "waiting" else f"{int(seconds) // 60}:{int(seconds) % 60:02}"
         state = f"{self.state:8}" if width >= _NARROW else ""
-        detail = " ".join(terminal(self.detail).split())
+        detail = one_line(self.detail)
         line = Text.assemble((mark, style), " ", name, " ", (state, style), (f"{clock:>5}", "dim"), " ", detail)
         line.truncate(width, overflow="ellipsis")
         return line
@@ -66,7 +66,7 @@ class Board:
             case events.ProviderFinished(result=result):
                 self._rows[result.name].end(*self._outcome(result))
             case events.DebateStarted(findings_count=count):
-                self._rows[" debate"] = Row("debate", "running", f"voting on {_findings(count)}")
+                self._rows[" debate"] = Row("debate", "running", f"voting on {counted(count, 'finding')}")
             case events.DebateFinished(findings=findings):
                 self._rows[" debate"].end("done", f"{sum(finding.refuted for finding in findings)} refuted")
             case events.SynthesisStarted(provider=name):
@@ -86,7 +86,7 @@ class Board:
             return "stopped" if result.failure.kind == "cancelled" else "failed", result.failure.message
         if result.skipped:
             return "skipped", "no file to read"
-        return "done", _findings(len(result.findings)) if self._counts_findings else ""
+        return "done", counted(len(result.findings), "finding") if self._counts_findings else ""
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         rows = list(self._rows.values())
@@ -99,7 +99,3 @@ def live_view(board: Board, *, on_stderr: bool) -> Live:
     """The lines vanish at the end, since the report tells how each provider fared."""
     console = Console(stderr=on_stderr)
     return Live(board, console=console, transient=True, refresh_per_second=_FRAMES_PER_SECOND, redirect_stdout=False)
-
-
-def _findings(count: int) -> str:
-    return f"{count} finding{'' if count == 1 else 's'}"

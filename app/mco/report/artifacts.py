@@ -75,9 +75,9 @@ def _answers(review: Review) -> str:
         blocks.append(f"## {inline(result.name)}")
         if result.failure:
             blocks.append(f"Did not finish: {inline(result.failure.message)}")
-        blocks.append(prose(result.answer.text))
-    if review.synthesis and review.synthesis.narrative:
-        blocks += [f"## Summary by {inline(review.synthesis.provider)}", prose(review.synthesis.narrative)]
+        blocks.append(prose(result.answer.text, len(result.answer.text)))
+    if review.synthesis and (summary := review.synthesis.narrative):
+        blocks += [f"## Summary by {inline(review.synthesis.provider)}", prose(summary, len(summary))]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 

@@ -9,7 +9,8 @@ from rich.text import Text
 from mco.model.answer import Usage
 from mco.model.finding import LEVELS, MergedFinding
 from mco.model.review import Decision, ProviderResult, Review
-from mco.report.terminal_parts import Indented, counted, finding_lines, heading, one_line, plain
+from mco.report.terminal_parts import Indented, finding_lines, heading, one_line, plain
+from mco.report.text import counted
 
 MAX_NAMED_PATHS = 5  # for each reason that files were left out
 

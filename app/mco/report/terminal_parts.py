@@ -51,10 +51,6 @@ def heading(text: str) -> Text:
     return one_line(text, "bold underline")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def finding_lines(finding: MergedFinding) -> Iterator[RenderableType]:
     evidence = finding.evidence
     severity = (finding.severity.upper(), _SEVERITY_STYLES[finding.severity])
