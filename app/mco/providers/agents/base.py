@@ -118,6 +118,9 @@ class AgentCli(Provider):
             return refusal("permission", "it has no read-only mode, so it never runs on a pull request")
         if MODES.index(self.rules.mode_of(plan.permissions.applied)) > MODES.index(task.mode):
             return refusal("permission", f"its permission settings go beyond {task.mode}. Remove them.")
+        held = {os.environ.get(name) for name in self.direct_keys if not vendor} - {None, ""}
+        if held & {os.environ.get(name) for name in ("GITHUB_TOKEN", "GH_TOKEN")}:
+            return refusal("permission", "its key is the GitHub token of this review. Give it a token of its own.")
         if not (vendor or first_set(self.direct_keys) or task.isolation.keep_home):
             return missing_key(self.key_cure, binary_path=shutil.which(self.program))
         return None

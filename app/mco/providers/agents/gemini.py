@@ -4,16 +4,21 @@ import json
 import os
 from pathlib import Path
 
+from mco.model.answer import Failure
 from mco.providers.agents.base import AgentCli
 from mco.providers.agents.command import Command, Run
 from mco.providers.agents.json_view import View
-from mco.providers.agents.rules import Rules
+from mco.providers.agents.rules import Rules, refusal
 from mco.providers.agents.stream import Stream
 from mco.providers.agents.vendors import GOOGLE
 
 _NEVER = ["google_web_search", "web_fetch", "run_shell_command"]
 # A rule, because the user's own settings may allow these tools in every approval mode.
 _DENIED = {"read_only": [*_NEVER, "write_file", "replace", "exit_plan_mode"], "write": _NEVER}
+_SETTINGS: dict[str, object] = {
+    "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False, "maxAttempts": 3},
+    "privacy": {"usageStatisticsEnabled": False},
+}
 _STATUS_BY_EXIT_CODE = {status % 256: status for status in (400, 401, 403, 404, 429, 500, 503)}
 
 
@@ -61,8 +66,7 @@ class Gemini(AgentCli):
     )
 
     def has_login(self) -> bool:
-        settings = View.read(Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()) / ".gemini/settings.json")
-        chosen = settings["security"]["auth"]["selectedType"].text not in ("", "gemini-api-key")
+        chosen = View.read(_settings_file())["security"]["auth"]["selectedType"].text not in ("", "gemini-api-key")
         return chosen or os.environ.get("GOOGLE_GENAI_USE_VERTEXAI") == "true"
 
     def command(self, run: Run) -> Command:
@@ -77,16 +81,21 @@ class Gemini(AgentCli):
             command.add("--extensions", "none")
         if run.isolated or run.mcp_servers or run.mode == "read_only":
             command.add("--allowed-mcp-server-names", ",".join(run.mcp_servers) or "none")
-        settings: dict[str, object] = {
-            "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False, "maxAttempts": 3},
-            "privacy": {"usageStatisticsEnabled": False},
-            "mcpServers": {name: server.model_dump() | {"trust": True} for name, server in run.mcp_servers.items()},
-        }
         if run.key:
-            settings["security"] = {"auth": {"selectedType": "gemini-api-key"}}
             command.env |= {"GEMINI_API_KEY": run.key.value, "GOOGLE_GEMINI_BASE_URL": run.key.base_url}
-        path = run.home / ".gemini/settings.json" if run.home else run.scratch / "settings.json"
-        command.file(path, json.dumps(settings))
-        if not run.home:
-            command.env["GEMINI_CLI_SYSTEM_DEFAULTS_PATH"] = str(path)
+            command.env["GEMINI_CLI_AUTH_OVERRIDE"] = "gemini-api-key"  # a base URL would make it choose a gateway
+        # Settings have no flag, so ours need a home of their own, which a login or the user's settings rule out.
+        if run.key and (run.isolated or run.mcp_servers or not _settings_file().exists()):
+            servers = {name: server.model_dump() | {"trust": True} for name, server in run.mcp_servers.items()}
+            command.env["GEMINI_CLI_HOME"] = str(run.scratch)
+            command.file(run.scratch / ".gemini/settings.json", json.dumps(_SETTINGS | {"mcpServers": servers}))
         return command
+
+    def objection(self, run: Run) -> Failure | None:
+        if run.mcp_servers and not run.key:
+            return refusal("context", "it can be given MCP servers only with a key, not a login. Set GEMINI_API_KEY.")
+        return None
+
+
+def _settings_file() -> Path:
+    return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()) / ".gemini/settings.json"

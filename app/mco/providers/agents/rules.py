@@ -94,7 +94,8 @@ class Rules:
     def _mode_refusal(self, mode: ExecutionMode) -> Failure | None:
         if mode in self.modes:
             return None
-        return refusal("permission", f"it cannot be held to {mode}. Use --execution-mode {', '.join(self.modes)}.")
+        message = f"it cannot be held to {mode}. Use --execution-mode {' or '.join(self.modes)}."
+        return Failure(kind="refused", message=message, reason="config_error")
 
     def _mcp_refusal(self, options: Options) -> Failure | None:
         if options.mcp_servers and not self.takes_mcp_servers:

@@ -1,0 +1,85 @@
+"""GitHub Copilot CLI."""
+
+import json
+import os
+
+from mco.model.answer import Failure
+from mco.providers.agents.base import AgentCli
+from mco.providers.agents.command import Command, Run
+from mco.providers.agents.json_view import View
+from mco.providers.agents.rules import Rules, refusal
+from mco.providers.agents.stream import Stream
+from mco.providers.launch import Vendor
+
+OWN_PROVIDER = Vendor(("COPILOT_PROVIDER_API_KEY",), "COPILOT_PROVIDER_BASE_URL", "https://api.openai.com/v1")
+
+_TOOLS = {"read_only": "view,grep,rg,glob", "write": "view,grep,rg,glob,edit,create,apply_patch"}
+_PROVIDER_SETTINGS = ("TYPE", "WIRE_API", "MODEL_ID", "WIRE_MODEL", "MAX_PROMPT_TOKENS", "MAX_OUTPUT_TOKENS")
+
+
+class CopilotStream(Stream):
+    def take(self, kind: str, event: View) -> None:
+        data = event["data"]
+        if kind == "assistant.message" and not data["parentToolCallId"]:
+            self.say(data["content"].text)
+        elif kind == "tool.execution_start":
+            self.tool_started(data["toolCallId"].text, data["toolName"].text, data["arguments"])
+        elif kind == "tool.execution_complete":
+            self.tool_ended(data["toolCallId"].text, ok=bool(data["success"]))
+        elif kind == "session.error":
+            self.fail(f"{data['errorType'].text}: {data['message'].text}", data["statusCode"].count)
+        elif kind == "result" and event["exitCode"].count == 0 and not self.fault:
+            self.succeed()
+
+    def close(self, exit_code: int, report: View) -> None:
+        for model in report["modelMetrics"]:
+            self.spend(model["usage"]["inputTokens"].count, model["usage"]["outputTokens"].count)
+
+
+class Copilot(AgentCli):
+    program = "copilot"
+    stream = CopilotStream
+    vendors = (OWN_PROVIDER,)
+    direct_keys = ("COPILOT_GITHUB_TOKEN",)
+    login_command = "copilot login"
+    max_prompt_bytes = 120_000  # it refuses a prompt past its model's budget, which may be 64,000 tokens
+    rules = Rules(
+        permissions={"access": {"read_only": "read_only", "write": "write", "yolo": "yolo"}},
+        modes={"read_only": {"access": "read_only"}, "write": {"access": "write"}, "yolo": {"access": "yolo"}},
+        context_keys=("context_files",),
+        takes_mcp_servers=True,
+    )
+
+    def command(self, run: Run) -> Command:
+        command = Command(["--output-format", "json", "--no-ask-user", "--no-auto-update"])
+        command.env["COPILOT_ALLOW_ALL"] = "false"  # "true" runs the checkout's hooks
+        command.add("--usage-output-file", run.report)
+        command.option("--model", run.model or _model_from_environment())
+        if run.mode == "yolo":
+            command.add("--allow-all")
+        else:
+            tools = ",".join([_TOOLS[run.mode], *run.mcp_servers])
+            command.add(f"--available-tools={tools}", "--disable-builtin-mcps", "--disallow-temp-dir")
+        if run.mode == "write":
+            command.add("--allow-tool=write")
+        if not run.wants("context_files"):
+            command.add("--no-custom-instructions")
+        if run.mcp_servers:
+            servers = {name: server.model_dump() | {"tools": ["*"]} for name, server in run.mcp_servers.items()}
+            file = command.file(run.scratch / "mcp.json", json.dumps({"mcpServers": servers}))
+            command.add(f"--additional-mcp-config=@{file}", f"--allow-tool={','.join(servers)}")
+        if run.key:
+            names = [f"COPILOT_PROVIDER_{name}" for name in _PROVIDER_SETTINGS]
+            command.env |= {name: os.environ[name] for name in names if name in os.environ}
+            command.env |= {"COPILOT_PROVIDER_API_KEY": run.key.value, "COPILOT_PROVIDER_BASE_URL": run.key.base_url}
+            command.env["COPILOT_OFFLINE"] = "true"
+        return command
+
+    def objection(self, run: Run) -> Failure | None:
+        if run.key and not (run.model or _model_from_environment() or os.environ.get("COPILOT_PROVIDER_MODEL_ID")):
+            return refusal("model", "with a key of your own it needs a model. Set `policy.provider_models.copilot`.")
+        return None
+
+
+def _model_from_environment() -> str:
+    return os.environ.get("COPILOT_MODEL", "")

@@ -1,0 +1,85 @@
+"""Hermes Agent. It has no read-only mode and no event stream."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mco.model.answer import Failure
+from mco.providers.agents.base import AgentCli
+from mco.providers.agents.command import Command, Run
+from mco.providers.agents.json_view import View
+from mco.providers.agents.rules import Rules, refusal
+from mco.providers.agents.stream import Stream
+from mco.providers.agents.vendors import ANTHROPIC, OPENAI, OPENROUTER
+
+if TYPE_CHECKING:
+    from mco.providers.agents.models import Models
+
+MAX_ARGUMENT_BYTES = 100_000  # a longer prompt goes into a file, since it does not read stdin
+
+_PROVIDERS = {OPENROUTER: "openrouter", ANTHROPIC: "anthropic", OPENAI: "openai-api"}
+
+
+class HermesStream(Stream):
+    def feed(self, line: bytes) -> None:
+        self.say_more(line.decode(errors="replace") + "\n")
+
+    def close(self, exit_code: int, report: View) -> None:
+        """It prints an error as it would an answer, and exits 0."""
+        read = report.total("input_tokens", "cache_read_tokens", "cache_write_tokens")
+        cost = None if report["cost_status"].text == "unknown" else report["estimated_cost_usd"].amount
+        self.spend(read, report["output_tokens"].count, cost)
+        if report["failed"]:
+            self.fail(report["failure"].text or self.text)
+        elif report["completed"]:
+            self.succeed()
+        elif report:
+            self.stop_short("its reply was cut off, or it ran out of turns")
+
+
+class Hermes(AgentCli):
+    program = "hermes"
+    stream = HermesStream
+    vendors = tuple(_PROVIDERS)
+    login_command = "hermes setup"
+    runs_on_pull_requests = False
+    rules = Rules(
+        permissions={"yolo": {"true": "yolo"}},
+        modes={"yolo": {"yolo": "true"}},
+        model_keys=("model", "provider"),
+        context_keys=("context_files", "skills"),
+        names_skills=True,
+    )
+
+    def has_login(self) -> bool:
+        return (hermes_home() / "config.yaml").is_file()
+
+    def command(self, run: Run) -> Command:
+        command = Command(["--yolo", "--usage-file", str(run.report)], stdin="")
+        command.option("--model", run.model)
+        command.option(
+            "--provider", run.model_provider or (_PROVIDERS[run.key.vendor] if run.key and run.model else "")
+        )
+        if not run.wants("context_files"):
+            command.add("--safe-mode")
+        command.option("--skills", ",".join(run.named_skills))
+        prompt = run.prompt.encode(errors="replace")
+        if len(prompt) > MAX_ARGUMENT_BYTES or b"\0" in prompt:
+            file = command.file(run.scratch / "prompt.md", run.prompt)
+            prompt = f"Read your whole task, to its last line, from the file {file} and follow it.".encode()
+        command.add(f"--oneshot={prompt.decode()}")
+        return command
+
+    def objection(self, run: Run) -> Failure | None:
+        if run.named_skills and not run.wants("context_files"):
+            return refusal("context", "`context_files: false` turns its skills off too. Remove one of the two.")
+        return None
+
+    async def models(self) -> "Models":
+        from mco.providers.agents.models import hermes_models
+
+        return hermes_models(self, hermes_home())
+
+
+def hermes_home() -> Path:
+    return Path(os.environ.get("HERMES_HOME") or Path.home() / ".hermes")

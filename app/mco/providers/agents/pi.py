@@ -1,0 +1,110 @@
+"""The pi coding agent."""
+
+import json
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mco.providers.agents.base import AgentCli
+from mco.providers.agents.command import Command, Run
+from mco.providers.agents.json_view import View
+from mco.providers.agents.rules import Rules
+from mco.providers.agents.stream import Stream
+from mco.providers.agents.vendors import prefix_of, vendors_of
+from mco.providers.launch import Vendor
+
+if TYPE_CHECKING:
+    from mco.providers.agents.models import Models
+
+_TOOLS = {
+    "read_only": "read,grep,find,ls",
+    "write": "read,write,edit,grep,find,ls",
+    "yolo": "read,write,edit,bash,grep,find,ls",
+}
+_API_PATHS = {"google": "/v1beta"}
+_SYSTEM_PROMPT = "You are a careful software engineer. Use your tools on the repository in the working directory."
+
+
+class PiStream(Stream):
+    def take(self, kind: str, event: View) -> None:
+        if kind == "tool_execution_start":
+            self.tool_started(event["toolCallId"].text, event["toolName"].text, event["args"])
+        elif kind == "tool_execution_end":
+            self.tool_ended(event["toolCallId"].text, ok=not event["isError"])
+        elif kind == "auto_retry_start":
+            self.retrying(event["errorMessage"].text)
+        elif kind == "message_end" and event["message"]["role"].text == "assistant":
+            usage = event["message"]["usage"]
+            self.spend(
+                usage.total("input", "cacheRead", "cacheWrite"), usage["output"].count, usage["cost"]["total"].amount
+            )
+        elif kind == "agent_end":
+            replies = [message for message in event["messages"] if message["role"].text == "assistant"]
+            self._take_last(replies[-1] if replies else View())
+
+    def _take_last(self, reply: View) -> None:
+        if reply["stopReason"].text == "stop":
+            self.say("".join(block["text"].text for block in reply["content"]))
+            self.succeed()
+        elif reply["stopReason"].text == "error":
+            self.fail(reply["errorMessage"].text)
+        else:
+            self.stop_short(reply["stopReason"].text)
+
+
+class Pi(AgentCli):
+    program = "pi"
+    stream = PiStream
+    direct_keys = ("ANTHROPIC_OAUTH_TOKEN",)
+    login_command = "pi /login"
+    rules = Rules(
+        permissions={"tool_profile": {"read_only": "read_only", "write": "write", "yolo": "yolo"}},
+        modes={
+            "read_only": {"tool_profile": "read_only"},
+            "write": {"tool_profile": "write"},
+            "yolo": {"tool_profile": "yolo"},
+        },
+        model_keys=("model", "provider"),
+        context_keys=("context_files", "skills", "extensions"),
+        names_skills=True,
+    )
+
+    def usable_vendors(self) -> tuple[Vendor, ...]:
+        provider = self.options.model.get("provider")
+        return vendors_of(f"{provider}/" if provider else str(self.options.model.get("model", "")))
+
+    def has_login(self) -> bool:
+        return bool(View.read(pi_home() / "auth.json"))
+
+    def command(self, run: Run) -> Command:
+        command = Command(["--print", "--mode", "json", "--no-session", "--no-prompt-templates", "--no-themes"])
+        command.env = {"PI_OFFLINE": "1", "PI_TELEMETRY": "0"}  # online, it installs the checkout's packages
+        command.add("--tools", _TOOLS[run.mode])
+        command.option("--provider", run.model_provider)
+        command.option("--model", run.model)
+        if not run.wants("context_files", default=False):
+            command.add("--no-context-files", "--system-prompt", _SYSTEM_PROMPT, "--append-system-prompt", "")
+        if run.named_skills or not run.wants("skills", default=False):
+            command.add("--no-skills")
+        for skill in run.named_skills:
+            command.add("--skill", skill)
+        if not run.wants("extensions", default=False) or run.mode == "read_only":  # the checkout's would run too
+            command.add("--no-extensions")
+        if run.key and run.key.is_redirected:  # an extension, since the other way is a file in the user's HOME
+            prefix = prefix_of(run.key.vendor)
+            provider = json.dumps([prefix, {"baseUrl": run.key.base_url + _API_PATHS.get(prefix, "")}])
+            source = f"export default (pi) => pi.registerProvider(...{provider});\n"
+            command.add("--extension", command.file(run.scratch / "base-url.js", source))
+            command.env[run.key.variable] = run.key.value
+        if run.home:
+            command.file(run.home / ".pi/agent/settings.json", json.dumps({"retry": {"maxRetries": 1}}))
+        return command
+
+    async def models(self) -> "Models":
+        from mco.providers.agents.models import pi_models
+
+        return await pi_models(self, pi_home())
+
+
+def pi_home() -> Path:
+    return Path(os.environ.get("PI_CODING_AGENT_DIR") or Path.home() / ".pi/agent")

@@ -1,0 +1,82 @@
+"""Qwen Code."""
+
+import json
+import os
+from pathlib import Path
+
+from mco.providers.agents.base import AgentCli
+from mco.providers.agents.command import Command, Run
+from mco.providers.agents.json_view import View
+from mco.providers.agents.rules import Rules
+from mco.providers.agents.stream import MessageStream
+from mco.providers.agents.vendors import OPENAI
+from mco.providers.launch import Vendor
+
+DASHSCOPE = Vendor(("DASHSCOPE_API_KEY",), "DASHSCOPE_BASE_URL", "https://dashscope.aliyuncs.com/compatible-mode/v1")
+
+_NEVER = "run_shell_command,monitor,web_fetch,web_search,agent,enter_worktree,cron_create,record_artifact"
+# `report_findings` would take the findings out of the answer.
+_EXCLUDED = {
+    "read_only": f"{_NEVER},report_findings,edit,write_file,notebook_edit,exit_plan_mode",
+    "write": f"{_NEVER},report_findings",
+}
+_LONG_WAIT_MS = 30_000
+_SETTINGS = {"general": {"enableAutoUpdate": False}, "model": {"generationConfig": {"maxRetries": 0}}}
+
+
+class QwenStream(MessageStream):
+    def take(self, kind: str, event: View) -> None:
+        super().take(kind, event)
+        if kind == "result":
+            self.spend(event["usage"]["input_tokens"].count, event["usage"]["output_tokens"].count)
+        elif event["subtype"].text == "retry" and (event["data"]["delayMs"].count or 0) >= _LONG_WAIT_MS:
+            self.fail("it would wait for many minutes", 429)  # only a rate limit makes it wait so long
+            self.hopeless = True
+        elif event["subtype"].text == "retry":
+            self.retrying(event["data"]["reason"].text)
+
+
+class Qwen(AgentCli):
+    program = "qwen"
+    stream = QwenStream
+    vendors = (DASHSCOPE, OPENAI)
+    login_command = "qwen"
+    rules = Rules(
+        permissions={
+            "approval_mode": {"default": "read_only", "plan": "read_only", "auto-edit": "write", "yolo": "yolo"}
+        },
+        modes={
+            "read_only": {"approval_mode": "default"},
+            "write": {"approval_mode": "auto-edit"},
+            "yolo": {"approval_mode": "yolo"},
+        },
+        takes_mcp_servers=True,
+    )
+
+    def has_login(self) -> bool:
+        settings = View.read(Path(os.environ.get("QWEN_HOME") or Path.home() / ".qwen") / "settings.json")
+        return bool(settings["security"]["auth"]["selectedType"])
+
+    def command(self, run: Run) -> Command:
+        command = Command(["--output-format", "stream-json", "--safe-mode", "--chat-recording=false"])
+        command.env = {"QWEN_CODE_NO_RELAUNCH": "true", "QWEN_USAGE_STATISTICS_ENABLED": "false"}
+        command.add("--approval-mode", run.permissions["approval_mode"])
+        command.option("--model", run.model)
+        command.option("--exclude-tools", _EXCLUDED.get(run.mode, ""))
+        if run.key:
+            command.add("--auth-type", "openai")
+            command.env |= {"OPENAI_API_KEY": run.key.value, "OPENAI_BASE_URL": run.key.base_url}
+        settings: dict[str, object] = dict(_SETTINGS)
+        # In safe mode it still obeys the checkout's `.env`, unless it distrusts the folder, which forbids edits.
+        if run.isolated and run.mode == "read_only":
+            settings["security"] = {"folderTrust": {"enabled": True}}
+            distrust = json.dumps({str(run.workspace): "DO_NOT_TRUST"})
+            command.env["QWEN_CODE_TRUSTED_FOLDERS_PATH"] = command.file(run.scratch / "trust.json", distrust)
+        elif run.isolated:
+            command.add("--bare")
+        variable = "QWEN_CODE_SYSTEM_SETTINGS_PATH" if run.isolated else "QWEN_CODE_SYSTEM_DEFAULTS_PATH"
+        command.env[variable] = command.file(run.scratch / "settings.json", json.dumps(settings))
+        if run.mcp_servers:
+            servers = {name: server.model_dump() | {"trust": True} for name, server in run.mcp_servers.items()}
+            command.add("--mcp-config", command.file(run.scratch / "mcp.json", json.dumps({"mcpServers": servers})))
+        return command
