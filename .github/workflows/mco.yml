@@ -1,0 +1,43 @@
+name: MCO
+
+on:
+  pull_request:
+    types: [opened, reopened, synchronize, ready_for_review, edited]
+  issue_comment:
+    types: [created]
+  pull_request_review_comment:
+    types: [created]
+  merge_group:
+
+permissions: {}
+
+jobs:
+  review:
+    # Of edits, only a new base branch; of comments, only people's commands on a pull request.
+    if: >-
+      github.event_name == 'merge_group' ||
+      (github.event_name == 'pull_request' && (github.event.action != 'edited' || github.event.changes.base)) ||
+      (contains(github.event.comment.body, '/mco') && github.event.sender.type != 'Bot' &&
+      (github.event.issue.pull_request || github.event.pull_request))
+    # A push cancels the review of the push before. Each command has a group of its own, so it cancels nothing.
+    concurrency:
+      group: mco-${{ github.event.comment.id || github.event.pull_request.number || github.sha }}
+      cancel-in-progress: true
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    permissions:
+      contents: read # `write` lets MCO resolve the threads of fixed findings, and open pull requests
+      pull-requests: write
+      checks: write
+      security-events: write
+    steps:
+      # The default branch's MCO does the reviewing: a pull request's own version never runs with the keys.
+      - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
+        with:
+          ref: ${{ github.event.repository.default_branch }}
+          persist-credentials: false
+      - uses: ./
+        env:
+          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          GEMINI_API_KEY: ${{ secrets.GEMINI_API_KEY }}

@@ -1,0 +1,67 @@
+name: MCO review
+description: Several independent reviewers read the pull request; MCO checks their findings and posts the consensus.
+branding:
+  icon: users
+  color: purple
+
+# An input that is left empty takes its value from the base branch's .mcorc.yaml.
+inputs:
+  providers:
+    description: The reviewers, such as "claude, codex, gemini, ruff". Their keys go in the step's `env`.
+    default: ""
+  github-token:
+    description: Fetches the code and publishes the review.
+    default: ${{ github.token }}
+  pull-request:
+    description: The number or URL of the pull request, for an event that names none, such as workflow_dispatch.
+    default: ""
+  fail-on:
+    description: The lowest severity of a confirmed finding that fails the check (critical, high, medium, low), or never.
+    default: ""
+  sarif:
+    description: Whether to upload the findings to Code Scanning (true or false).
+    default: ""
+  comment:
+    description: Whether to post the summary and the inline comments (true or false).
+    default: ""
+
+outputs:
+  conclusion:
+    description: The check's conclusion (success, failure, neutral, skipped or cancelled).
+    value: ${{ steps.review.outputs.conclusion }}
+  decision:
+    description: The review's decision (PASS, PARTIAL, ESCALATE, INCONCLUSIVE or FAIL); empty if there was no review.
+    value: ${{ steps.review.outputs.decision }}
+  findings:
+    description: The number of open findings.
+    value: ${{ steps.review.outputs.findings }}
+  confirmed:
+    description: How many of them are confirmed.
+    value: ${{ steps.review.outputs.confirmed }}
+  result-file:
+    description: The path of the result, in the JSON of `mco review --json`; empty if there was no review.
+    value: ${{ steps.review.outputs.result-file }}
+  sarif-file:
+    description: The path of the SARIF file; empty if there was no review.
+    value: ${{ steps.review.outputs.sarif-file }}
+
+runs:
+  using: composite
+  steps:
+    - name: Install MCO
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/action/install.sh"
+
+    - name: Review
+      id: review
+      shell: bash
+      env:
+        MCO_PROVIDERS: ${{ inputs.providers }}
+        MCO_GITHUB_TOKEN: ${{ inputs.github-token }}
+        MCO_TOKEN_IS_WORKFLOWS: ${{ inputs.github-token == github.token }}
+        MCO_PULL_REQUEST: ${{ inputs.pull-request }}
+        MCO_FAIL_ON: ${{ inputs.fail-on }}
+        MCO_SARIF: ${{ inputs.sarif }}
+        MCO_COMMENT: ${{ inputs.comment }}
+      # `exec`, because a cancelled job signals only this shell, and MCO must hear of it to close its check.
+      run: exec "$RUNNER_TEMP/mco/venv/bin/python" -I -m mco.action
