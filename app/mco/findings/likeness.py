@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mco.findings.kinds import kinds_in
+from mco.findings.kinds import differ, kinds_in
 from mco.findings.places import Closeness, closeness, lines_between
 from mco.findings.wording import Terms, similarity, terms_of, weighted_by_rarity, words_in_common
 from mco.model.finding import Finding
@@ -11,15 +11,15 @@ from mco.model.finding import Finding
 ENOUGH = 1.0  # the likeness at which two findings are one
 
 _SIMILARITY_NEEDED = {
-    Closeness.SAME_LINE: 0.09,
-    Closeness.NEARBY: 0.11,
-    Closeness.SAME_FUNCTION: 0.16,
+    Closeness.SAME_LINE: 0.07,
+    Closeness.NEARBY: 0.1,
+    Closeness.SAME_FUNCTION: 0.17,
     Closeness.UNKNOWN: 0.21,
     Closeness.SAME_FILE: 0.25,
 }
 _CLOSE = (Closeness.SAME_LINE, Closeness.NEARBY)
-_SAME_KIND_GAIN = 0.08
-_OTHER_KIND_SIMILARITY_NEEDED = 0.45
+_SAME_KIND_GAIN = 0.1
+_OTHER_KIND_SIMILARITY_NEEDED = 0.35
 _LOSS_PER_LINE = 0.05
 _MAX_KIND_CHARS = 400
 
@@ -45,11 +45,13 @@ def likeness(one: Reading, other: Reading) -> float | None:
     if (place := closeness(one.finding, other.finding)) is None:
         return None
     alike, needed = similarity(one.vector, other.vector), _SIMILARITY_NEEDED[place]
-    if place is not Closeness.UNKNOWN and one.kinds and other.kinds:
-        if one.kinds.isdisjoint(other.kinds):
-            needed = _OTHER_KIND_SIMILARITY_NEEDED
-        elif place in _CLOSE:
-            alike += _SAME_KIND_GAIN
+    if place is not Closeness.UNKNOWN and differ(one.kinds, other.kinds):
+        needed = _OTHER_KIND_SIMILARITY_NEEDED
+    elif place in _CLOSE and not one.kinds.isdisjoint(other.kinds):
+        alike += _SAME_KIND_GAIN
+    elif place in _CLOSE and one.finding.category != other.finding.category:
+        # Anything can be called a bug, but a hole is seldom also a slowness.
+        needed *= 1.25 if "bug" in (one.finding.category, other.finding.category) else 2.5
     strength = alike / needed
     if strength <= ENOUGH:
         return strength
@@ -70,6 +72,4 @@ def why_alike(one: Reading, other: Reading) -> str:
 
 
 def _kinds(finding: Finding) -> frozenset[str]:
-    """The title names the defect. Advice also names other things, so it counts only after a title that names none."""
-    named = kinds_in(f"{finding.title[:_MAX_KIND_CHARS]}\n{finding.rule or ''}")
-    return named or kinds_in(finding.recommendation[:_MAX_KIND_CHARS])
+    return kinds_in(f"{finding.rule or ''}\n{finding.title}\n{finding.recommendation}"[:_MAX_KIND_CHARS])

@@ -4,8 +4,9 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 
+from mco.findings.synonyms import MEANINGS
 from mco.model.finding import Finding
 
 MAX_WORDS_COMPARED = 120
@@ -16,6 +17,7 @@ _FADE = 0.01  # per word: the defect is named first, and its consequences and cu
 _ADVICE_WEIGHT = 0.7
 _WORD_PAIR_WEIGHT = 0.3
 _KIND_WEIGHT = 1.5
+_MEANING_WEIGHT = 0.7
 _REPEAT_GAIN = 0.5
 _SUBJECT_WEIGHT = 0.4
 _MAX_SUBJECT_CHARS = 400
@@ -32,19 +34,20 @@ a about after all also an and any are as at be because been before being both bu
 either for from had has have how however if in into is it its itself just may might more most must no not of on onto or
 other our own s same should since so some such t than that the their them then there these they this those through thus
 to too up upon us via was we were what when where whether which while who whose will with would you your
+add call consider instead issue possible possibly potential probable use used uses using
 """
 _STOP_WORDS = frozenset(_FUNCTION_WORDS.split())
 
 
 def terms_of(finding: Finding, kinds: frozenset[str]) -> Terms:
-    """Stems, whole identifiers, pairs of neighbouring words and kinds of defect."""
+    """Stems, whole identifiers, meanings, pairs of neighbouring words and kinds of defect."""
     title, advice = (_TOKEN.findall(text)[:MAX_WORDS_COMPARED] for text in (finding.title, finding.recommendation))
     # Every finding about a line names the code on it, whichever defect it means.
     about = f"{finding.evidence.symbol or ''} {finding.evidence.snippet[:_MAX_SUBJECT_CHARS]}"
     subject = {stem for token in _TOKEN.findall(about) for stem in _stems(token)}
     terms: Terms = {f"!{kind}": _KIND_WEIGHT for kind in kinds}
     said: list[str] = []
-    previous = ""
+    previous, meanings = "", _meanings()
     for position, token in enumerate((title + advice)[:MAX_WORDS_COMPARED]):
         if not (stems := _stems(token)):
             continue
@@ -56,6 +59,8 @@ def terms_of(finding: Finding, kinds: frozenset[str]) -> Terms:
             weight = emphasis * (_SUBJECT_WEIGHT if stem in subject else 1)
             said.append(stem)
             terms.setdefault(stem, weight / len(stems) ** 0.25)
+            if stem in meanings:
+                terms.setdefault(meanings[stem], weight * _MEANING_WEIGHT)
             if previous:
                 pair = f"{previous} {stem}" if previous < stem else f"{stem} {previous}"
                 terms.setdefault(pair, weight * _WORD_PAIR_WEIGHT)
@@ -92,6 +97,11 @@ def words_in_common(text: str, one: Terms, other: Terms, limit: int = 4) -> list
         if all(stem in one and stem in other for stem in stems)
     }
     return sorted(shared, key=lambda token: (-shared[token], token))[:limit]
+
+
+@cache
+def _meanings() -> dict[str, str]:
+    return {_stem(word): f"={line}" for line in MEANINGS.splitlines() for word in line.split()}
 
 
 @lru_cache(maxsize=2**14)
