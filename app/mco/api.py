@@ -129,7 +129,9 @@ async def prepare_local(
 
 def _providers(repo: Path, settings: Settings) -> list[Provider]:
     root = project_root(repo)
-    return build_panel(settings.config.providers, settings.config, read=lambda path: read_document(root / path))
+    return build_panel(
+        settings.config.providers, settings.config, read=lambda path: read_document(root / path), repo=root
+    )
 
 
 def _execution_mode(settings: Settings, command: str) -> ExecutionMode:
