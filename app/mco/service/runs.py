@@ -6,10 +6,12 @@ from collections.abc import Collection
 from typing import Any, Literal, get_args
 
 import sqlalchemy as sa
-from pydantic import BaseModel, JsonValue
+from pydantic import BaseModel
 
 from mco.model.value import Value
+from mco.pull_request.door import Ask, PullRequestRef
 from mco.service.database import documents, runs, transaction
+from mco.service.jobs import Source
 
 Status = Literal["queued", "running", "publishing", "passed", "failed", "skipped", "cancelled", "error"]
 STATUSES: tuple[Status, ...] = get_args(Status)
@@ -35,7 +37,7 @@ class Run(Value):
     base: str  # the branch
     draft: bool = False
     title: str = ""
-    ask: dict[str, JsonValue] = {}
+    ask: Ask = Ask()
     turn: int = 1  # its place in the queue
     status: Status = "queued"
     outcome: str = ""  # the check's title, or what the run is waiting for
@@ -47,6 +49,15 @@ class Run(Value):
     findings: int | None = None
     confirmed: int | None = None
     cost_usd: float | None = None
+
+    @property
+    def ref(self) -> PullRequestRef:
+        owner, _, repo = self.repository.partition("/")
+        return PullRequestRef(owner=owner, repo=repo, number=self.number)
+
+    @property
+    def source(self) -> Source:
+        return Source(delivery=self.delivery, installation=self.installation, repository_id=self.repository_id)
 
     @property
     def active(self) -> bool:
@@ -66,7 +77,7 @@ def add(connection: sa.Connection, run: Run) -> Run:
 
     being_served = last_turn(runs.c.status != "queued")
     run = run.model_copy(update={"turn": max(being_served, last_turn(runs.c.installation == run.installation) + 1)})
-    connection.execute(runs.insert().values(run.model_dump()))
+    connection.execute(runs.insert().values(run.model_dump(mode="json")))
     return run
 
 

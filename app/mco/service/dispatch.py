@@ -1,0 +1,142 @@
+"""Brings a pull request's runs in line with the pull request as it is now.
+
+Deliveries come late, twice and out of order, so none is trusted to say what the head is.
+These jobs run one at a time for each pull request.
+"""
+
+import logging
+import time
+from hashlib import sha256
+
+from pydantic import BaseModel
+
+from mco.github.client import GitHubError, GitHubUnavailable
+from mco.pull_request.door import Ask, Door
+from mco.pull_request.flow import close_check, open_check
+from mco.service import metrics, runs
+from mco.service.context import App
+from mco.service.doors import client, open_door
+from mco.service.jobs import Job, Kind, review_job_name
+from mco.service.runs import Run
+
+MAX_TITLE_CHARACTERS = 256
+
+_log = logging.getLogger(__name__)
+
+
+class _Tip(BaseModel):
+    sha: str
+    ref: str
+
+
+class _PullRequest(BaseModel):
+    state: str
+    title: str = ""
+    draft: bool = False
+    head: _Tip
+    base: _Tip
+
+
+async def dispatch(app: App, job: Job) -> list[Job]:
+    run_id = sha256(job.name.encode()).hexdigest()[:20]
+    door = await open_door(app, job.source, run_id)
+    async with client(door) as github:
+        pull = _PullRequest.model_validate(
+            await github.request("GET", f"/repos/{job.owner}/{job.repo}/pulls/{job.number}")
+        )
+    earlier = await runs.of_pull_request(app.database, job.source.repository_id, job.number)
+    if pull.state != "open":
+        await _cancel(app, earlier, "The pull request was closed")
+        return await tidy(app, job)
+
+    run = next((run for run in earlier if run.id == run_id), None)  # this job may have been here before
+    if run is None:
+        wanted = _wanted(job, run_id, pull, sequence=earlier[0].sequence + 1 if earlier else 1)
+        if earlier and _covers(earlier[0], wanted, asked=_ask(job, pull) is not None):
+            _log.info("This head already has run %s.", earlier[0].id)
+            return []
+        await _cancel(app, earlier, f"Superseded by a newer review of {pull.head.sha[:7]}")
+        await tidy(app, job)
+        run = await runs.add(app.database, wanted)
+    if not run.active:
+        return []
+    await open_check(run.ref, door, run.head)
+    _log.info("Queued run %s.", run.id)
+    return [job_for(run, "review", review_job_name(run.id))]
+
+
+async def tidy(app: App, job: Job) -> list[Job]:
+    """Closes the checks of runs that ended without publishing."""
+    history = await runs.of_pull_request(app.database, job.source.repository_id, job.number)
+    for run in history:
+        if run.check_open and not run.active:
+            # A check is found by its commit, so a later run of the same commit has taken this one over.
+            if not any(other.head == run.head and other.sequence > run.sequence for other in history):
+                await _close(run, await open_door(app, job.source, run.id))
+            await runs.update(app.database, run.id, check_open=False)
+    return []
+
+
+def job_for(run: Run, kind: Kind, name: str) -> Job:
+    return Job(
+        name=name,
+        kind=kind,
+        source=run.source,
+        owner=run.ref.owner,
+        repo=run.ref.repo,
+        number=run.number,
+        details={"run": run.id},
+        created_at=time.time(),
+        turn=run.turn if kind == "review" else 0,
+    )
+
+
+def _ask(job: Job, pull: _PullRequest) -> Ask | None:
+    """A request that names a commit, such as the approval of an outsider's, does not pass to a newer one."""
+    ask = Ask.model_validate(job.details["ask"]) if "ask" in job.details else None
+    return ask if ask and ask.head in (None, pull.head.sha) else None
+
+
+def _wanted(job: Job, run_id: str, pull: _PullRequest, *, sequence: int) -> Run:
+    return Run(
+        id=run_id,
+        delivery=job.source.delivery,
+        origin=job.name,
+        installation=job.source.installation,
+        repository_id=job.source.repository_id,
+        repository=f"{job.owner}/{job.repo}",
+        number=job.number,
+        sequence=sequence,
+        head=pull.head.sha,
+        base=pull.base.ref,
+        draft=pull.draft,
+        title=pull.title[:MAX_TITLE_CHARACTERS].replace("\0", "").encode(errors="replace").decode(),
+        ask=(_ask(job, pull) or Ask()).model_copy(update={"head": pull.head.sha}),
+        created_at=time.time(),
+    )
+
+
+def _covers(latest: Run, wanted: Run, *, asked: bool) -> bool:
+    if latest.head != wanted.head or latest.base != wanted.base or (latest.draft and not wanted.draft):
+        return False
+    if asked:
+        return latest.active and latest.ask == wanted.ask
+    return latest.status not in ("cancelled", "error")
+
+
+async def _cancel(app: App, earlier: list[Run], reason: str) -> None:
+    for run in earlier:
+        if run.active and await runs.advance(app.database, run.id, "cancelled", outcome=reason):
+            metrics.REVIEWS.labels("cancelled").inc()
+            _log.info("Cancelled run %s: %s.", run.id, reason)
+        if run.active or run.check_open:
+            await app.jobs.cancel(review_job_name(run.id))
+
+
+async def _close(run: Run, door: Door) -> None:
+    try:
+        await close_check(run.ref, door, run.head, "cancelled" if run.status == "cancelled" else "failure", run.outcome)
+    except GitHubUnavailable:
+        raise
+    except GitHubError as error:
+        _log.warning("The check of run %s cannot be closed: %s", run.id, error)

@@ -1,0 +1,67 @@
+"""The work that the App stores. Every job can be run again from its start."""
+
+from typing import Literal
+
+from pydantic import JsonValue
+
+from mco.model.value import Value
+
+Queue = Literal["events", "commands", "reviews"]
+Kind = Literal["dispatch", "tidy", "merge_group", "comment", "refresh", "review"]
+
+# Events are quick, and have a queue of their own so that no model call keeps a new check waiting.
+QUEUES: dict[Kind, Queue] = {
+    "dispatch": "events",
+    "tidy": "events",
+    "merge_group": "events",
+    "comment": "commands",
+    "refresh": "commands",
+    "review": "reviews",
+}
+
+MAX_DELAY_SECONDS = 900
+
+
+class Source(Value):
+    """The delivery that work began with."""
+
+    delivery: str
+    installation: int
+    repository_id: int
+
+
+class Job(Value):
+    """Stored in the clear, so it holds no token."""
+
+    version: Literal[1] = 1
+    name: str  # a second job of the same name is dropped
+    kind: Kind
+    source: Source
+    owner: str
+    repo: str
+    number: int = 0
+    details: dict[str, JsonValue]
+    created_at: float
+    turn: int = 0  # lowest first
+    attempt: int = 0
+    delay_seconds: float = 0
+
+    @property
+    def id(self) -> str:
+        return f"{self.name}#{self.attempt}"
+
+    def postponed(self, first_delay: float, at_least: float | None) -> "Job":
+        delay = max(min(first_delay * 2 ** min(self.attempt, 20), MAX_DELAY_SECONDS), at_least or 0)
+        return self.model_copy(update={"attempt": self.attempt + 1, "delay_seconds": delay})
+
+    def followed_by(self, kind: Kind, details: dict[str, JsonValue]) -> "Job":
+        fresh = {"attempt": 0, "delay_seconds": 0, "turn": 0}
+        return self.model_copy(update={"name": f"{self.name}/{kind}", "kind": kind, "details": details, **fresh})
+
+
+def review_job_name(run_id: str) -> str:
+    return f"review:{run_id}"
+
+
+def job_name(job_id: str) -> str:
+    return job_id.rpartition("#")[0]

@@ -1,0 +1,139 @@
+"""One process of the App, from its settings to its last job."""
+
+import asyncio
+import logging
+import signal
+import socket
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+
+import uvicorn
+from sqlalchemy import Engine
+from starlette.types import ASGIApp
+
+from mco.config.load import resolve, user_layers
+from mco.model.errors import ConfigError, McoError
+from mco.process.conceal import conceal_this_process
+from mco.service.credentials import Credentials, load_credentials
+from mco.service.database import open_database
+from mco.service.logs import start_logging
+from mco.service.running import running_app
+from mco.service.settings import Settings, load_settings
+from mco.service.web.routes import full_site, setup_site, worker_site
+from mco.service.web.setup import Setup
+from mco.service.workers import own_folder
+
+_STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Duties:
+    web: bool
+    works: bool
+    host: str
+    port: int | None  # a worker needs none
+
+
+def run(duties: Duties) -> None:
+    settings = load_settings()
+    credentials = load_credentials(settings)
+    if credentials is None and not duties.web:
+        cure = "Set them, or give this worker the MCO_DATA_DIR in which /setup stored them."
+        raise ConfigError("Missing settings: MCO_APP_ID, MCO_PRIVATE_KEY, MCO_WEBHOOK_SECRET.", cure)
+    resolve(user_layers())  # a mistake in the operator's config should not wait for a pull request
+    try:
+        settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise ConfigError(f"MCO_DATA_DIR ({settings.data_dir}) cannot be made: {error.strerror}.") from None
+    conceal_this_process()
+    start_logging(settings.log_level)
+    database = open_database(settings.database)
+    with own_folder(settings.data_dir / "work") as folder:
+        asyncio.run(_serve(duties, settings, credentials, database, folder))
+    database.dispose()
+    _log.info("Stopped.")
+
+
+async def _serve(
+    duties: Duties, settings: Settings, credentials: Credentials | None, database: Engine, folder: Path
+) -> None:
+    stop = _stop_on_signal()
+    listener = None if duties.port is None else _listen(duties.host, duties.port)
+    address = _address(listener) if listener else ""
+    if credentials is None:
+        assert listener is not None
+        setup = Setup(settings, on_registered=stop.set)
+        link = setup.link(settings.public_url or address)
+        print(f"MCO has no GitHub App yet. Open this link to register one; it works once:\n{link}", flush=True)
+        async with _serving(setup_site(setup), listener):
+            await stop.wait()
+        if not setup.registered:
+            return
+        stop.clear()
+        credentials = load_credentials(settings)
+        assert credentials is not None
+
+    async with running_app(settings, credentials, database, folder, works=duties.works) as app:
+        site = full_site(app) if duties.web else worker_site(app)
+        async with _serving(site, listener) if listener else nullcontext():
+            _log.info("Process %s is ready%s.", folder.name, address and f" on {address}")
+            await stop.wait()
+        if listener:
+            listener.close()  # its successor may have the port while this process drains
+        _log.info("Stopping; running jobs have %s s to finish.", settings.drain_seconds)
+
+
+def _stop_on_signal() -> asyncio.Event:
+    """The first signal asks for a drain, and a second ends the process at once."""
+    stop, loop = asyncio.Event(), asyncio.get_running_loop()
+
+    def asked() -> None:
+        stop.set()
+        for number in _STOP_SIGNALS:
+            loop.remove_signal_handler(number)
+            signal.signal(number, signal.SIG_DFL)
+
+    for number in _STOP_SIGNALS:
+        loop.add_signal_handler(number, asked)
+    return stop
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        cause = (error.strerror or str(error)).partition(" (")[0]
+        raise McoError(f"Cannot listen on {host}:{port}: {cause}.", "Choose another --host or --port.") from None
+
+
+def _address(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    name = f"[{host}]" if ":" in host else host
+    return f"http://{'localhost' if host in ('0.0.0.0', '::') else name}:{port}"
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """uvicorn would raise the signal again once it had stopped, which would cut the drain short."""
+        yield
+
+
+@asynccontextmanager
+async def _serving(site: ASGIApp, listener: socket.socket) -> AsyncIterator[None]:
+    # No access log: the addresses of setup and sign-in hold secrets.
+    config = uvicorn.Config(
+        site, lifespan="off", log_config=None, access_log=False, server_header=False, timeout_graceful_shutdown=10
+    )
+    server = _Server(config)
+    # uvicorn closes what it is given. Ours stays open, so no connection is refused between setup and service.
+    serving = asyncio.create_task(server.serve([listener.dup()]))
+    try:
+        yield
+    finally:
+        server.should_exit = True
+        await serving

@@ -1,0 +1,99 @@
+"""What the page of one run shows, worked out from the run's records."""
+
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from mco.model.finding import Evidence, MergedFinding
+from mco.model.review import ProviderResult, Review
+from mco.service.progress import Lane, Progress
+from mco.service.runs import Run
+
+_THINNEST_BAR = 0.6  # per cent
+
+
+@dataclass(frozen=True)
+class Row:
+    """One line of the timeline. Positions are in per cent of the run."""
+
+    lane: Lane
+    result: ProviderResult | None
+    state: str  # waiting, running, finished, skipped, failed or stopped
+    seconds: float | None
+    left: float
+    width: float
+    ticks: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Cell:
+    """What one reviewer had to do with one finding."""
+
+    style: str
+    mark: str
+    meaning: str
+
+
+@dataclass(frozen=True)
+class RunView:
+    run: Run
+    progress: Progress
+    review: Review | None
+    server_url: str
+    now: float
+
+    @property
+    def repository_url(self) -> str:
+        return f"{self.server_url}/{self.run.repository}"
+
+    @property
+    def seconds(self) -> float | None:
+        return None if self.run.started_at is None else (self.run.ended_at or self.now) - self.run.started_at
+
+    @property
+    def rows(self) -> list[Row]:
+        final = {result.name: result for result in self.review.results} if self.review else {}
+        return [self._row(lane, final.get(name, lane.result)) for name, lane in self.progress.lanes.items()]
+
+    def cells(self, finding: MergedFinding) -> list[Cell]:
+        return [_cell(finding, result) for result in self.review.results] if self.review else []
+
+    def code_url(self, evidence: Evidence) -> str:
+        line = f"#L{evidence.line}" if evidence.line else ""
+        return f"{self.repository_url}/blob/{self.run.head}/{quote(evidence.file, errors='replace')}{line}"
+
+    def _row(self, lane: Lane, result: ProviderResult | None) -> Row:
+        state = _state(lane, result, active=self.run.active)
+        if lane.started_at is None:
+            return Row(lane, result, state, None, 0, 0, ())
+        end = lane.ended_at or self.run.ended_at or self.now
+        left = min(self._place(lane.started_at), 100 - _THINNEST_BAR)
+        width = round(max(self._place(end) - left, _THINNEST_BAR), 2)
+        ticks = tuple(dict.fromkeys(self._place(activity.at) for activity in lane.activities))
+        return Row(lane, result, state, end - lane.started_at, left, width, ticks)
+
+    def _place(self, moment: float) -> float:
+        share = (moment - (self.run.started_at or moment)) / (self.seconds or 1)
+        return round(100 * min(max(share, 0), 1), 1)
+
+
+def _state(lane: Lane, result: ProviderResult | None, *, active: bool) -> str:
+    if result:
+        return "failed" if result.failure else "skipped" if result.skipped else "finished"
+    if lane.ended_at:
+        return "finished"
+    if not active:
+        return "stopped"
+    return "running" if lane.started_at else "waiting"
+
+
+def _cell(finding: MergedFinding, result: ProviderResult) -> Cell:
+    own = next((member.finding for member in finding.members if member.provider == result.name), None)
+    votes = finding.debate.votes if finding.debate else ()
+    vote = next((vote for vote in votes if vote.provider == result.name), None)
+    if own or result.name in finding.detected_by:
+        return Cell("reported", "●", f"reported it: {(own or finding).title}")
+    if vote and vote.verdict != "REFINE":
+        agrees = vote.verdict == "AGREE"
+        meaning = f"{'agreed' if agrees else 'disagreed'}: {vote.reason}"
+        return Cell("reported", "✓", meaning) if agrees else Cell("disagreed", "✕", meaning)
+    return Cell("silent", "○", "did not report it") if result.finished else Cell("silent", "–", "did not review")
