@@ -52,6 +52,7 @@ class Shell:
             output.extend(line.removesuffix(b"\n") + b"\n")
             del output[: -8 * MAX_KEPT_OUTPUT_CHARS]
 
+        fault: str | None
         try:
             async with asyncio.timeout(self.timeout):
                 outcome = await self.place.run(["sh", "-c", f"exec 2>&1\n{command}"], on_line=keep)
