@@ -63,7 +63,7 @@ class Place:
             extra["MCO_CHECKOUT"] = str(self.task.workspace)
             if cwd == self.task.workspace:
                 extra |= _running_nothing_from_cwd(argv)
-            inside = f"{self.task.workspace}/"
+            inside = (f"{self.task.workspace}/", f"{self.scratch}/")  # shown anyway, and links there are not ours
             ours = [word for word in argv[1:] if word != self.task.prompt and not word.startswith(inside)]
             needs = [*needs, *named_by(ours)]
         command, environment = self.enclosure.prepare(argv, cwd, extra, needs=needs)

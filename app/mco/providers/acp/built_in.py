@@ -1,0 +1,61 @@
+"""The built-in agents over ACP: the adapter's key, settings and guards, with the protocol in place of its stream."""
+
+from dataclasses import dataclass, replace
+
+from mco.model.answer import Answer
+from mco.providers.agents.base import AgentCli
+from mco.providers.agents.catalogue import create
+from mco.providers.agents.command import Command, Run
+from mco.providers.launch import Place
+from mco.providers.protocol import Options, Provider, Task
+
+
+@dataclass(frozen=True)
+class _Switch:
+    """How an adapter's command becomes the one that speaks ACP."""
+
+    added: tuple[str, ...]
+    dropped_options: tuple[str, ...] = ("--output-format",)  # each with its value
+    dropped_flags: tuple[str, ...] = ()
+
+
+_SWITCHES = {
+    "gemini": _Switch(("--acp",)),
+    "copilot": _Switch(("--acp",), ("--output-format", "--usage-output-file")),
+    "grok": _Switch(("agent", "--no-leader", "stdio"), ("--output-format", "--prompt-file"), ("--verbatim",)),
+    "cursor": _Switch(("acp",), dropped_flags=("--print", "--trust")),
+}
+
+
+def over_acp(name: str, options: Options) -> Provider | None:
+    """None for an agent that stays a shim."""
+    if name not in _SWITCHES:
+        return None
+    adapter = type(create(name, options))
+    provider: Provider = type(adapter.__name__, (_OverAcp, adapter), {})(name, options)
+    return provider
+
+
+class _OverAcp(AgentCli):
+    transport = "acp"
+
+    def command(self, run: Run) -> Command:
+        command, switch = super().command(run), _SWITCHES[self.name]  # type: ignore[safe-super]
+        kept, words = [], iter(command.arguments)
+        for word in words:
+            if word in switch.dropped_options:
+                next(words)
+            elif word not in switch.dropped_flags:
+                kept.append(word)
+        return replace(command, arguments=[*kept, *switch.added])
+
+    async def _converse(self, task: Task, place: Place, run: Run) -> Answer:
+        from mco.providers.acp.conversation import converse  # the protocol's library takes a second to load
+
+        command = self.command(run)
+        for path, text in command.files.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(text.encode(errors="replace"))
+        # The adapter's own settings hold the MCP servers, and the user's permissions may have changed the mode.
+        place = replace(place, task=replace(task, mode=run.mode))
+        return await converse(place, [self.program, *command.arguments], Options(), env=command.env)
