@@ -2,8 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -13,8 +14,9 @@ from mco.github.client import GitHub
 from mco.model.secrets import remember_secret
 from mco.model.value import Value
 
-# A token lasts an hour. The rest is left for whoever took it last.
-TOKEN_REUSE_SECONDS = 45 * 60
+# A token lasts an hour. The rest is left for whoever took it last, and for clocks that disagree.
+MAX_REUSE_SECONDS = 45 * 60
+_REUSED_SHARE = 0.75
 
 _LEVELS = ("read", "write", "admin")
 
@@ -41,7 +43,7 @@ class Grant:
 @dataclass(frozen=True)
 class _Token:
     value: str = field(repr=False)
-    minted_at: float
+    renew_at: float
 
 
 def app_jwt(app_id: int, private_key: Any, now: float) -> str:
@@ -60,9 +62,8 @@ def narrowed(wanted: Mapping[str, str], granted: Mapping[str, str]) -> dict[str,
 
 
 class AppAuth:
-    def __init__(self, github: GitHub, app_id: int, private_key: str) -> None:
-        """`github` is a client with no token of its own."""
-        self._github = github
+    def __init__(self, api_url: str, app_id: int, private_key: str) -> None:
+        self._api_url = api_url
         self._app_id = app_id
         self._key = jwt.get_algorithm_by_name("RS256").prepare_key(private_key)
         self._identity: AppIdentity | None = None
@@ -70,10 +71,16 @@ class AppAuth:
         self._minting: WeakValueDictionary[Grant, asyncio.Lock] = WeakValueDictionary()
 
     async def request(self, method: str, path: str, *, json: Any = None) -> Any:
-        return await self._github.request(method, path, json=json, headers=self._headers())
+        async with self.github() as github:
+            return await github.request(method, path, json=json)
 
-    def pages(self, path: str) -> AsyncIterator[Any]:
-        return self._github.pages(path, headers=self._headers())
+    def github(self) -> GitHub:
+        """A client that speaks as the App itself."""
+
+        async def signed() -> str:
+            return app_jwt(self._app_id, self._key, time.time())
+
+        return GitHub(self._api_url, signed)
 
     async def identity(self) -> AppIdentity:
         if self._identity is None:
@@ -83,7 +90,7 @@ class AppAuth:
         return self._identity
 
     async def token(self, grant: Grant) -> str:
-        """Good for a quarter of an hour at least. Ask again for each request, as a review may outlast a token."""
+        """Ask again for each request, as a review may outlast a token."""
         async with self._minting.setdefault(grant, asyncio.Lock()):
             kept = self._tokens.get(grant)
             if kept is None or not _fresh(kept):
@@ -102,13 +109,12 @@ class AppAuth:
         scope = "repository_ids" if isinstance(grant.repository, int) else "repositories"
         # An empty set of permissions would mean all of them.
         permissions = narrowed(dict(grant.permissions), granted) or {"metadata": "read"}
-        asked_at = time.time()
         body = {scope: [grant.repository], "permissions": permissions}
-        return _Token((await self.request("POST", f"{path}/access_tokens", json=body))["token"], asked_at)
-
-    def _headers(self) -> dict[str, str]:
-        return {"Authorization": f"Bearer {app_jwt(self._app_id, self._key, time.time())}"}
+        async with self.github() as github:
+            minted = (await github.send("POST", f"{path}/access_tokens", json=body, repeatable=True)).json()
+        life = datetime.fromisoformat(minted["expires_at"]).timestamp() - time.time()
+        return _Token(minted["token"], time.time() + min(life * _REUSED_SHARE, MAX_REUSE_SECONDS))
 
 
 def _fresh(token: _Token) -> bool:
-    return time.time() - token.minted_at < TOKEN_REUSE_SECONDS
+    return time.time() < token.renew_at

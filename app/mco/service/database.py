@@ -50,9 +50,10 @@ runs = sa.Table(
 documents = sa.Table(
     "mco_documents",
     _tables,
-    sa.Column("run_id", sa.Text, primary_key=True),
+    sa.Column("run_id", sa.Text, primary_key=True),  # or the name of a command's job
     sa.Column("name", sa.Text, primary_key=True),
     sa.Column("body", sa.Text, nullable=False),
+    sa.Column("saved_at", sa.Double, nullable=False, index=True),
 )
 workers = sa.Table(
     "mco_workers",

@@ -8,14 +8,14 @@ import logging
 import time
 from hashlib import sha256
 
-from pydantic import BaseModel
-
-from mco.github.client import GitHubError, GitHubUnavailable
+from mco.github.checks import CHECK_NAME
+from mco.github.errors import GitHubError
+from mco.github.payloads import PullRequest
 from mco.pull_request.door import Ask, Door
 from mco.pull_request.flow import close_check, open_check
 from mco.service import metrics, runs
 from mco.service.context import App
-from mco.service.doors import client, open_door
+from mco.service.doors import open_door
 from mco.service.jobs import Job, Kind, review_job_name
 from mco.service.runs import Run
 
@@ -24,26 +24,11 @@ MAX_TITLE_CHARACTERS = 256
 _log = logging.getLogger(__name__)
 
 
-class _Tip(BaseModel):
-    sha: str
-    ref: str
-
-
-class _PullRequest(BaseModel):
-    state: str
-    title: str = ""
-    draft: bool = False
-    head: _Tip
-    base: _Tip
-
-
 async def dispatch(app: App, job: Job) -> list[Job]:
     run_id = sha256(job.name.encode()).hexdigest()[:20]
     door = await open_door(app, job.source, run_id)
-    async with client(door) as github:
-        pull = _PullRequest.model_validate(
-            await github.request("GET", f"/repos/{job.owner}/{job.repo}/pulls/{job.number}")
-        )
+    async with door.connect(job.ref) as api:
+        pull = await api.get()
     earlier = await runs.of_pull_request(app.database, job.source.repository_id, job.number)
     if pull.state != "open":
         await _cancel(app, earlier, "The pull request was closed")
@@ -63,6 +48,21 @@ async def dispatch(app: App, job: Job) -> list[Job]:
     await open_check(run.ref, door, run.head)
     _log.info("Queued run %s.", run.id)
     return [job_for(run, "review", review_job_name(run.id))]
+
+
+async def rerun_all(app: App, job: Job) -> list[Job]:
+    """The event names a commit, and each of our checks on it names its pull request."""
+    ask = Ask.model_validate(job.details["ask"])
+    path = f"/repos/{job.owner}/{job.repo}/commits/{ask.head}/check-runs"
+    ours = {"check_name": CHECK_NAME, "app_id": app.credentials.app_id, "filter": "all"}
+    async with (await open_door(app, job.source)).github() as github:
+        named = {str(check.get("external_id")) async for check in github.pages(path, params=ours, key="check_runs")}
+    return [
+        job.model_copy(update={"name": f"{job.name}/{number}", "number": int(number)}).followed_by(
+            "dispatch", job.details
+        )
+        for number in sorted(filter(str.isdecimal, named))
+    ]
 
 
 async def tidy(app: App, job: Job) -> list[Job]:
@@ -91,13 +91,13 @@ def job_for(run: Run, kind: Kind, name: str) -> Job:
     )
 
 
-def _ask(job: Job, pull: _PullRequest) -> Ask | None:
+def _ask(job: Job, pull: PullRequest) -> Ask | None:
     """A request that names a commit, such as the approval of an outsider's, does not pass to a newer one."""
     ask = Ask.model_validate(job.details["ask"]) if "ask" in job.details else None
     return ask if ask and ask.head in (None, pull.head.sha) else None
 
 
-def _wanted(job: Job, run_id: str, pull: _PullRequest, *, sequence: int) -> Run:
+def _wanted(job: Job, run_id: str, pull: PullRequest, *, sequence: int) -> Run:
     return Run(
         id=run_id,
         delivery=job.source.delivery,
@@ -136,7 +136,5 @@ async def _cancel(app: App, earlier: list[Run], reason: str) -> None:
 async def _close(run: Run, door: Door) -> None:
     try:
         await close_check(run.ref, door, run.head, "cancelled" if run.status == "cancelled" else "failure", run.outcome)
-    except GitHubUnavailable:
-        raise
     except GitHubError as error:
         _log.warning("The check of run %s cannot be closed: %s", run.id, error)

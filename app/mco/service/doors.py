@@ -4,20 +4,29 @@ from pathlib import Path
 
 from mco.config.load import user_folder
 from mco.github.app_auth import Grant
-from mco.github.client import GitHub
-from mco.pull_request.door import Door
+from mco.github.client import GitHubError
+from mco.pull_request.door import Door, Purpose
 from mco.service.context import App
 from mco.service.jobs import Source
 
-READ_CODE = (("contents", "read"),)
-# Each is lowered to what the installation granted. Writing contents resolves threads, and is opt-in.
-PUBLISH = (("checks", "write"), ("contents", "write"), ("pull_requests", "write"), ("security_events", "write"))
+# Each is lowered to what the installation granted. Writing contents, which also resolves threads, is opt-in.
+PERMISSIONS: dict[Purpose, dict[str, str]] = {
+    "api": {"checks": "write", "contents": "write", "pull_requests": "write", "security_events": "write"},
+    "fetch": {"contents": "read"},
+    "owner_config": {"contents": "read"},
+    "push": {"contents": "write", "pull_requests": "write"},
+}
 
 
 async def open_door(app: App, source: Source, run_id: str | None = None) -> Door:
-    async def token(purpose: str) -> str:
-        repository = ".github" if purpose == "owner" else source.repository_id
-        return await app.auth.token(Grant(source.installation, repository, PUBLISH if purpose == "api" else READ_CODE))
+    async def token(purpose: Purpose) -> str:
+        repository = ".github" if purpose == "owner_config" else source.repository_id
+        try:
+            return await app.auth.token(Grant(source.installation, repository, tuple(PERMISSIONS[purpose].items())))
+        except GitHubError as error:
+            if purpose == "owner_config" and error.status == 422:  # there is none, or the App is not installed on it
+                return ""
+            raise
 
     public_url = app.credentials.public_url
     return Door(
@@ -29,10 +38,6 @@ async def open_door(app: App, source: Source, run_id: str | None = None) -> Door
         work_folder=app.work_folder,
         details_url=f"{public_url}/runs/{run_id}" if public_url and run_id else None,
     )
-
-
-def client(door: Door) -> GitHub:
-    return GitHub(door.api_url, lambda: door.token("api"))
 
 
 def _private_paths(app: App) -> tuple[Path, ...]:

@@ -4,20 +4,19 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-
-from pydantic import TypeAdapter
+from dataclasses import replace
 
 from mco.github.client import GitHubError, GitHubUnavailable
+from mco.github.payloads import Comment
 from mco.model.errors import McoError
 from mco.model.secrets import redact
 from mco.pull_request.commands import handle_comment
-from mco.pull_request.door import PullRequestRef
-from mco.pull_request.events import Commented
 from mco.pull_request.flow import pass_merge_group, refresh
 from mco.service import metrics, runs
+from mco.service.answers import StoredAnswers
 from mco.service.context import App
 from mco.service.database import UNAVAILABLE
-from mco.service.dispatch import dispatch, tidy
+from mco.service.dispatch import dispatch, rerun_all, tidy
 from mco.service.doors import open_door
 from mco.service.jobs import Job, Kind
 from mco.service.logs import logging_about
@@ -30,13 +29,13 @@ _log = logging.getLogger(__name__)
 
 
 async def _comment(app: App, job: Job) -> list[Job]:
-    event = TypeAdapter(Commented).validate_python(job.details["event"])
-    ask = await handle_comment(event.ref, await open_door(app, job.source), event.comment)
+    door = replace(await open_door(app, job.source), store=StoredAnswers(app.database, job.name))
+    ask = await handle_comment(job.ref, door, Comment.model_validate(job.details["comment"]))
     return [job.followed_by("dispatch", {"ask": ask.model_dump(mode="json")})] if ask else []
 
 
 async def _refresh(app: App, job: Job) -> list[Job]:
-    await refresh(PullRequestRef(owner=job.owner, repo=job.repo, number=job.number), await open_door(app, job.source))
+    await refresh(job.ref, await open_door(app, job.source))
     return []
 
 
@@ -47,6 +46,7 @@ async def _merge_group(app: App, job: Job) -> list[Job]:
 
 _HANDLERS: dict[Kind, Callable[[App, Job], Awaitable[list[Job]]]] = {
     "dispatch": dispatch,
+    "rerun_all": rerun_all,
     "tidy": tidy,
     "merge_group": _merge_group,
     "comment": _comment,
@@ -74,7 +74,7 @@ async def handle(app: App, job: Job) -> list[Job]:
                 return await _postpone(app, job, run_id, "Waiting for a new token", error, None)
             _log.error("The job failed: %s", error)
             return await _give_up(app, job, run_id, str(error))
-        except Exception:
+        except Exception:  # noqa: BLE001 - even a bug of ours must close its check
             _log.exception("The job failed.")
             return await _give_up(app, job, run_id, f"Internal error. See the log of delivery {job.source.delivery}.")
 

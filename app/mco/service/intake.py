@@ -3,11 +3,11 @@
 import time
 from typing import Annotated, Any
 
-from pydantic import BaseModel, Field, JsonValue, TypeAdapter, ValidationError
+from pydantic import BaseModel, Field, JsonValue, ValidationError
 
 from mco.model.errors import InputError
 from mco.pull_request import events
-from mco.pull_request.door import Ask
+from mco.pull_request.door import Ask, PullRequestRef
 from mco.service.jobs import Job, Kind, Source
 
 _Id = Annotated[int, Field(gt=0, lt=2**63)]
@@ -39,25 +39,26 @@ def job_of_delivery(event_name: str, delivery: str, payload: Any) -> Job | None:
     kind, details = _work(event)
     # Only the body is signed, so a command is known by its comment: a new delivery id must not repeat it.
     comment = envelope.comment if kind == "comment" else None
-    place = event if isinstance(event, events.MergeGroup) else event.ref
+    place = event if isinstance(event, events.MergeGroup | events.SuiteRerun) else event.ref
     return Job(
         name=f"{event_name}:{comment.id}" if comment else f"delivery:{delivery}",
         kind=kind,
         source=Source(delivery=delivery, installation=envelope.installation.id, repository_id=envelope.repository.id),
         owner=place.owner,
         repo=place.repo,
-        number=0 if isinstance(place, events.MergeGroup) else place.number,
+        number=place.number if isinstance(place, PullRequestRef) else 0,
         details=details,
         created_at=time.time(),
     )
 
 
-def _work(event: events.Event) -> tuple[Kind, dict[str, JsonValue]]:
+def _work(event: events.Happening) -> tuple[Kind, dict[str, JsonValue]]:
     match event:
-        case events.Rerun(head=head):
-            return "dispatch", {"ask": Ask(head=head, full=True).model_dump(mode="json")}
-        case events.Commented():
-            return "comment", {"event": TypeAdapter(events.Commented).dump_python(event, mode="json")}
+        case events.Rerun() | events.SuiteRerun():
+            ask = Ask(head=event.head, requested_by=event.sender).model_dump(mode="json")
+            return "dispatch" if isinstance(event, events.Rerun) else "rerun_all", {"ask": ask}
+        case events.Commented(comment=comment):
+            return "comment", {"comment": comment.model_dump(mode="json")}
         case events.ThreadChanged():
             return "refresh", {}
         case events.MergeGroup(head=head):

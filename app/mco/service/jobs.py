@@ -5,13 +5,15 @@ from typing import Literal
 from pydantic import JsonValue
 
 from mco.model.value import Value
+from mco.pull_request.door import PullRequestRef
 
 Queue = Literal["events", "commands", "reviews"]
-Kind = Literal["dispatch", "tidy", "merge_group", "comment", "refresh", "review"]
+Kind = Literal["dispatch", "rerun_all", "tidy", "merge_group", "comment", "refresh", "review"]
 
 # Events are quick, and have a queue of their own so that no model call keeps a new check waiting.
 QUEUES: dict[Kind, Queue] = {
     "dispatch": "events",
+    "rerun_all": "events",
     "tidy": "events",
     "merge_group": "events",
     "comment": "commands",
@@ -39,7 +41,7 @@ class Job(Value):
     source: Source
     owner: str
     repo: str
-    number: int = 0
+    number: int = 0  # none, for a job about a commit
     details: dict[str, JsonValue]
     created_at: float
     turn: int = 0  # lowest first
@@ -49,6 +51,10 @@ class Job(Value):
     @property
     def id(self) -> str:
         return f"{self.name}#{self.attempt}"
+
+    @property
+    def ref(self) -> PullRequestRef:
+        return PullRequestRef(owner=self.owner, repo=self.repo, number=self.number)
 
     def postponed(self, first_delay: float, at_least: float | None) -> "Job":
         delay = max(min(first_delay * 2 ** min(self.attempt, 20), MAX_DELAY_SECONDS), at_least or 0)

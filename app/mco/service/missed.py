@@ -11,7 +11,7 @@ from mco.service.context import App
 from mco.service.intake import job_of_delivery
 from mco.service.logs import logging_about
 
-MAX_DELIVERIES = 50_000  # listed in one pass
+MAX_DELIVERIES = 10_000  # listed in one pass
 # A delivery is listed only once it has ended, and the two clocks may disagree.
 _OVERLAP_SECONDS = 600
 
@@ -46,15 +46,16 @@ class MissedDeliveries:
     async def _missed(self) -> dict[str, _Attempt]:
         """Newest first, as GitHub lists them."""
         failed, delivered, count = {}, set(), 0
-        async for entry in self._app.auth.pages("/app/hook/deliveries"):
-            attempt = _Attempt.model_validate(entry)
-            count += 1
-            if count > MAX_DELIVERIES or attempt.delivered_at.timestamp() < self._since:
-                break
-            if 200 <= (attempt.status_code or 0) < 300:
-                delivered.add(attempt.guid)
-            else:
-                failed[attempt.guid] = attempt
+        async with self._app.auth.github() as github:
+            async for entry in github.pages("/app/hook/deliveries"):
+                attempt = _Attempt.model_validate(entry)
+                if 200 <= (attempt.status_code or 0) < 300:
+                    delivered.add(attempt.guid)
+                else:
+                    failed[attempt.guid] = attempt
+                count += 1
+                if count == MAX_DELIVERIES or attempt.delivered_at.timestamp() < self._since:
+                    break
         return {guid: attempt for guid, attempt in failed.items() if guid not in delivered}
 
     async def _fetch(self, attempt: _Attempt) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from sqlalchemy import Engine
 
 from mco.github.app_auth import AppAuth
-from mco.github.client import GitHub, GitHubError, GitHubUnavailable
+from mco.github.client import GitHubError, GitHubUnavailable
 from mco.model.errors import ConfigError, McoError
 from mco.service import workers
 from mco.service.context import App
@@ -32,8 +32,7 @@ async def running_app(
     settings: Settings, credentials: Credentials, database: Engine, folder: Path, *, works: bool
 ) -> AsyncIterator[App]:
     async with AsyncExitStack() as stack:
-        github = await stack.enter_async_context(GitHub(settings.api_url, None))
-        auth = AppAuth(github, credentials.app_id, credentials.private_key)
+        auth = AppAuth(settings.api_url, credentials.app_id, credentials.private_key)
         app = App(settings, credentials, auth, database, JobEngine(settings, works=works), folder)
         await _greet_github(app)
 
@@ -80,7 +79,7 @@ async def _repeating(duty: Callable[[], Awaitable[None]], seconds: float) -> Asy
                 await duty()
             except (McoError, *UNAVAILABLE) as error:
                 _log.warning("A periodic duty failed, and will be tried again: %s", error)
-            except Exception:
+            except Exception:  # noqa: BLE001 - the heartbeat must outlive a bug
                 _log.exception("A periodic duty failed, and will be tried again.")
             await asyncio.sleep(seconds)
 

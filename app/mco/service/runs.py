@@ -154,7 +154,7 @@ def save_document(connection: sa.Connection, run_id: str, name: str, value: Base
     connection.execute(documents.delete().where(documents.c.run_id == run_id, documents.c.name == name))
     # Escaped to ASCII: PostgreSQL refuses a NUL, and both databases half a surrogate pair.
     body = json.dumps(value.model_dump(mode="json"))
-    connection.execute(documents.insert().values(run_id=run_id, name=name, body=body))
+    connection.execute(documents.insert().values(run_id=run_id, name=name, body=body, saved_at=time.time()))
 
 
 @transaction
@@ -165,6 +165,5 @@ def load_document(connection: sa.Connection, run_id: str, name: str) -> Any:
 
 @transaction
 def forget(connection: sa.Connection, *, ended_before: float) -> int:
-    old = runs.c.ended_at < ended_before
-    connection.execute(documents.delete().where(documents.c.run_id.in_(sa.select(runs.c.id).where(old))))
-    return connection.execute(runs.delete().where(old)).rowcount
+    connection.execute(documents.delete().where(documents.c.saved_at < ended_before))
+    return connection.execute(runs.delete().where(runs.c.ended_at < ended_before)).rowcount

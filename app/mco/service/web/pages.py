@@ -14,7 +14,7 @@ from mco.model.review import Review
 from mco.pull_request.stats import ProviderStats, provider_stats
 from mco.service import runs
 from mco.service.context import App
-from mco.service.doors import client, open_door
+from mco.service.doors import open_door
 from mco.service.progress import Progress
 from mco.service.sessions import Viewer
 from mco.service.web.rendering import page
@@ -107,7 +107,7 @@ class Pages:
         self._stats = {key: kept for key, kept in self._stats.items() if time.time() - kept[0] < STATS_KEPT_SECONDS}
         if kept := self._stats.get(run.repository_id):
             return kept[1]
-        async with client(await open_door(self._app, run.source)) as github:
+        async with (await open_door(self._app, run.source)).github() as github:
             stats = await provider_stats(github, run.ref.owner, run.ref.repo)
         self._stats[run.repository_id] = (time.time(), stats)
         return stats
