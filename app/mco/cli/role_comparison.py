@@ -5,9 +5,10 @@ from pathlib import Path
 
 from mco.cli.errors import ERROR_EXIT
 from mco.cli.output import print_json
-from mco.cli.plain import columns, plural, show, tell
+from mco.cli.plain import columns, show, tell
 from mco.cli.running import run, run_interruptible
 from mco.model.errors import InputError
+from mco.report.text import counted
 from mco.roles.journal import state_folder
 from mco.workflows.compare.bundle import write_bundle
 from mco.workflows.compare.experiment import Question, compare, record_path
@@ -72,6 +73,6 @@ def _lines(record: Comparison) -> list[str]:
     if difference.mean is not None:
         interval = f"{difference.confidence:.0%} interval {difference.low:+.2f} to {difference.high:+.2f}"
         lines.append(
-            f"Difference in score: {difference.mean:+.2f} ({interval}), over {plural(difference.pairs, 'pair')}."
+            f"Difference in score: {difference.mean:+.2f} ({interval}), over {counted(difference.pairs, 'pair')}."
         )
     return [*lines, *record.notes]

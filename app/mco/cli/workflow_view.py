@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from mco.cli.plain import columns, plural
+from mco.cli.plain import columns
+from mco.report.text import counted
 from mco.workflows.state import RunState, StepState
 
 _SHOWN_OUTPUT_LINES = 15
@@ -38,8 +39,8 @@ def _detail(step: StepState) -> str:
         return step.error or ""
     last = step.attempts[-1]
     checks = sum(ran.purpose == "check" for ran in last.commands)
-    change = f"{last.commit[:7]}, {plural(len(last.changed), 'file')}" if last.commit else "no change"
-    return f"{change}, {plural(checks, 'check') + ' passed' if checks else 'no checks'}, by {last.provider}"
+    change = f"{last.commit[:7]}, {counted(len(last.changed), 'file')}" if last.commit else "no change"
+    return f"{change}, {counted(checks, 'check') + ' passed' if checks else 'no checks'}, by {last.provider}"
 
 
 def _evidence(step: StepState) -> list[str]:

@@ -1,4 +1,4 @@
-description: The fixer, kept out of CI and MCO's settings. It has no checks; define your own `fix` to add them.
+description: The fixer, kept out of .github and MCO's settings, with no checks.
 steps:
   - id: fix
     role: fixer
