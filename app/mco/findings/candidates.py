@@ -2,16 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from heapq import nlargest
 
 from mco.findings.likeness import Reading
-from mco.findings.places import MAX_LINES_APART, lines_between
+from mco.findings.places import MAX_LINES_APART, lines_between, same_symbol
 
 MAX_NEIGHBOURS = 40  # findings further down the file that one is compared with
 MAX_FINDINGS_PER_TERM = 100  # a commoner term suggests no pair
-MAX_SUGGESTIONS = 24  # for one finding without a line
+MAX_SUGGESTIONS = 12  # for one finding without a line
 
 _TERMS_LOOKED_UP = 24
+_OVERLAP_NEEDED = 0.05
 
 
 def candidate_pairs(readings: Sequence[Reading], owners: Sequence[str]) -> set[tuple[int, int]]:
@@ -32,7 +32,8 @@ def _by_place(readings: Sequence[Reading], owners: Sequence[str]) -> Iterator[tu
                 break
             there = places[other]
             if owners[one] != owners[other] and (
-                (here.symbol and there.symbol) or lines_between(here, there) <= MAX_LINES_APART
+                lines_between(here, there) <= MAX_LINES_APART
+                or (here.symbol and there.symbol and same_symbol(here.symbol, there.symbol))
             ):
                 yield one, other
 
@@ -47,14 +48,18 @@ def _by_wording(readings: Sequence[Reading], owners: Sequence[str]) -> Iterator[
     asked = {files[index] or None for index in lineless}
     for index, reading in enumerate(readings):
         for scope in asked & {files[index], None}:
+            listed = holders[scope]
             for term, weight in reading.vector.items():
-                holders[scope][term].append((index, weight))
+                listed[term].append((index, weight))
     for one in lineless:
         vector, listed = readings[one].vector, holders[files[one] or None]
         overlap: dict[int, float] = defaultdict(float)
-        for term in nlargest(_TERMS_LOOKED_UP, vector, key=vector.__getitem__):
+        for term in sorted(vector, key=vector.__getitem__)[-_TERMS_LOOKED_UP:]:
             if len(listed[term]) <= MAX_FINDINGS_PER_TERM:
+                own = vector[term]
                 for other, weight in listed[term]:
-                    overlap[other] += weight * vector[term]
-        others = [other for other, shared in overlap.items() if shared >= 0.05 and owners[other] != owners[one]]
-        yield from ((one, other) for other in nlargest(MAX_SUGGESTIONS, others, key=overlap.__getitem__))
+                    overlap[other] += weight * own
+        others = [
+            other for other, shared in overlap.items() if shared >= _OVERLAP_NEEDED and owners[other] != owners[one]
+        ]
+        yield from ((one, other) for other in sorted(others, key=overlap.__getitem__)[-MAX_SUGGESTIONS:])

@@ -83,7 +83,7 @@ _PHRASES = {
     "missing test": r"untested|(?:no|missing|lacks?) (?:\w+ )?tests?\b|test coverage|not (?:tested|covered)",
     "misspelling": r"typo|misspel",
 }
-
+_NAMES = tuple(_PHRASES)
 
 # One defect is often described by its cause and by its effect.
 _AKIN = (
@@ -102,10 +102,10 @@ def differ(one: frozenset[str], other: frozenset[str]) -> bool:
 
 
 def kinds_in(text: str) -> frozenset[str]:
-    names = list(_PHRASES)
-    return frozenset(names[(match.lastindex or 1) - 1] for match in _pattern().finditer(text.lower()))
+    return frozenset(_NAMES[(match.lastindex or 1) - 1] for match in _pattern().finditer(f" {text.lower()}"))
 
 
 @cache
 def _pattern() -> re.Pattern[str]:
-    return re.compile(r"\b(?=\w)(?=" + "|".join(f"({phrases})" for phrases in _PHRASES.values()) + ")")
+    # An empty group after each kind says which one matched. One around it would make the search twice as slow.
+    return re.compile(r"\W(?=\w)(?=" + "|".join(f"(?:{phrases})()" for phrases in _PHRASES.values()) + ")")

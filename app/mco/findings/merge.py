@@ -1,10 +1,13 @@
 """Merges several reviewers' findings into one ranked list."""
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
+from itertools import chain
 
 from mco.findings.claim import Malformed, read_finding
 from mco.findings.grouping import group
+from mco.findings.paths import normal_path
 from mco.findings.score import Panel, ranked
 from mco.model.errors import InputError
 from mco.model.finding import SEVERITIES, Debate, Finding, Member, MergedFinding, Source
@@ -19,11 +22,27 @@ def merge(reports: Mapping[str, Iterable[Mapping[str, object] | Finding]]) -> li
     Every key counts as a reviewer that read all the code, even one with no findings.
     Raises McoError, naming the reviewer and the position, for a finding that cannot be read.
     """
+    if not isinstance(reports, Mapping):
+        raise InputError("merge() takes a mapping from each reviewer's name to its list of findings.")
     findings = {provider: read_findings(items, provider, provider) for provider, items in reports.items()}
-    return merge_findings(findings, Panel(agents=dict.fromkeys(reports)))
+    return merge_findings(with_paths(findings, normal_path), Panel(agents=dict.fromkeys(reports)))
+
+
+def with_paths(reports: Mapping[str, Sequence[Finding]], spell: Callable[[str], str]) -> dict[str, list[Finding]]:
+    """Each finding with its file as `spell` writes it."""
+    spell = cache(spell)
+
+    def respelled(finding: Finding) -> Finding:
+        if (file := spell(finding.evidence.file)) == finding.evidence.file:
+            return finding
+        return finding.model_copy(update={"evidence": finding.evidence.model_copy(update={"file": file})})
+
+    return {provider: list(map(respelled, findings)) for provider, findings in reports.items()}
 
 
 def read_findings(items: Iterable[object], provider: str, origin: str) -> list[Finding]:
+    if isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable):
+        raise InputError(f"{origin}: expected a list of findings, not {type(items).__name__}.")
     findings = []
     for number, item in enumerate(items, 1):
         try:
@@ -78,7 +97,7 @@ def _merged(members: Sequence[Member], panel: Panel, short_id: str) -> MergedFin
 def _short_id(lead: Finding, taken: set[str]) -> str:
     """A new id, added to `taken`. It leaves out the line, so that it survives an edit further up."""
     seed = f"{lead.evidence.file}\n{lead.title}"
-    for salt in ("", f"{lead.evidence.line}", *(f"{len(taken)}.{attempt}" for attempt in range(40))):
+    for salt in chain(("", lead.evidence.line), (f"{len(taken)}.{attempt}" for attempt in range(40))):
         digest = hashlib.sha256(f"{seed}\n{salt}".encode(errors="replace")).digest()
         name = "".join(_ID_ALPHABET[byte % len(_ID_ALPHABET)] for byte in digest[:_ID_LENGTH])
         if name not in taken:

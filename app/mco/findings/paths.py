@@ -5,7 +5,7 @@ import posixpath
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from urllib.parse import unquote
 
@@ -28,6 +28,13 @@ def normal_path(claimed: str, roots: Sequence[str] = ()) -> str:
         if path.startswith(folder := root.rstrip("/") + "/"):
             return path.removeprefix(folder)
     return "" if path == "." else path
+
+
+def relative_path(claimed: str, root: str, known: Callable[[str], bool]) -> str:
+    """An absolute path outside `root` is taken for another checkout's, and cut to its longest known ending."""
+    path = normal_path(claimed, [root])
+    endings = (path[slash.end() :] for slash in re.finditer("/", path)) if is_absolute(path) else ()
+    return next(filter(known, endings), path)
 
 
 class PathIndex:

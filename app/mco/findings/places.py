@@ -1,7 +1,9 @@
 """Says how close two findings are in the code."""
 
 import re
-from enum import Enum
+from enum import StrEnum
+from functools import lru_cache
+from operator import eq
 
 from mco.model.finding import Evidence, Finding
 
@@ -14,7 +16,7 @@ _NAME = re.compile(r"[\w$]+")
 _CODE_TOKEN = re.compile(r"\w+|[^\w\s]")
 
 
-class Closeness(Enum):
+class Closeness(StrEnum):
     SAME_LINE = "same line"
     NEARBY = "nearby lines"
     SAME_FUNCTION = "same function"
@@ -35,13 +37,9 @@ def closeness(one: Finding, other: Finding) -> Closeness | None:
     if gap == 0:
         return Closeness.SAME_LINE
     # Linters do not miscount, so two of them on two lines mean two places.
-    if (one.rule and other.rule) or (repeat_a_pattern(here, there) and not quote_the_same_code(here, there)):
+    if (one.rule and other.rule) or not (place := _across_lines(here, there, gap)):
         return None
-    if gap <= NEARBY_LINES:
-        return Closeness.NEARBY
-    if here.symbol and there.symbol:
-        return Closeness.SAME_FUNCTION if _same_symbol(here.symbol, there.symbol) else None
-    return Closeness.SAME_FILE if gap <= MAX_LINES_APART else None
+    return None if repeat_a_pattern(here, there) and not quote_the_same_code(here, there) else place
 
 
 def lines_between(here: Evidence, there: Evidence) -> int:
@@ -60,14 +58,20 @@ def quote_the_same_code(here: Evidence, there: Evidence) -> bool:
 
 def repeat_a_pattern(here: Evidence, there: Evidence) -> bool:
     """Whether the quotes are one statement written twice, perhaps with other names in it."""
-    first, second = (_CODE_TOKEN.findall(each.snippet[:_MAX_QUOTE_CHARS]) for each in (here, there))
-    if not first or len(first) != len(second):
-        return False
-    return 3 * sum(mine == theirs for mine, theirs in zip(first, second, strict=True)) >= 2 * len(first)
+    first, second = _code_tokens(here.snippet), _code_tokens(there.snippet)
+    return 0 < len(first) == len(second) and 3 * sum(map(eq, first, second)) >= 2 * len(first)
+
+
+def _across_lines(here: Evidence, there: Evidence, gap: int) -> Closeness | None:
+    if gap <= NEARBY_LINES:
+        return Closeness.NEARBY
+    if here.symbol and there.symbol:
+        return Closeness.SAME_FUNCTION if same_symbol(here.symbol, there.symbol) else None
+    return Closeness.SAME_FILE if gap <= MAX_LINES_APART else None
 
 
 def _without_lines(here: Evidence, there: Evidence) -> Closeness | None:
-    if here.symbol and there.symbol and not _same_symbol(here.symbol, there.symbol):
+    if here.symbol and there.symbol and not same_symbol(here.symbol, there.symbol):
         return Closeness.UNKNOWN if quote_the_same_code(here, there) and _names_a_part(here, there) else None
     if quote_the_same_code(here, there):
         return Closeness.SAME_LINE
@@ -79,11 +83,18 @@ def _names_a_part(here: Evidence, there: Evidence) -> bool:
     return any(each.symbol and each.symbol in each.snippet for each in (here, there))
 
 
-def _same_symbol(one: str, other: str) -> bool:
+@lru_cache(maxsize=1024)
+def same_symbol(one: str, other: str) -> bool:
     """`Cart.add(item)` is `add`, and lies in `Cart`, but is not `Order.add`."""
     shorter, longer = sorted((_NAME.findall(name.partition("(")[0] or name) for name in (one, other)), key=len)
     return shorter in (longer[: len(shorter)], longer[len(longer) - len(shorter) :])
 
 
+@lru_cache(maxsize=256)
+def _code_tokens(snippet: str) -> list[str]:
+    return _CODE_TOKEN.findall(snippet[:_MAX_QUOTE_CHARS])
+
+
+@lru_cache(maxsize=256)
 def _squeezed(snippet: str) -> str:
     return "".join(snippet[:_MAX_QUOTE_CHARS].removesuffix("…").split())

@@ -34,7 +34,7 @@ _SECURITY_TAG = re.compile(r"security|\bcwe\b|owasp|bandit", re.IGNORECASE)
 
 def read_sarif(data: bytes, *, name: str, root: str) -> list[Finding]:
     """Paths under `root` become relative. `name` is the log's in errors, which are InputErrors."""
-    return sarif_findings(load_json(data, name), name=name, root=root)
+    return sarif_findings(sarif_log(load_json(data, name), name), name=name, root=root)
 
 
 def load_json(data: bytes, name: str) -> object:
@@ -51,14 +51,17 @@ def load_json(data: bytes, name: str) -> object:
         raise InputError(f"{name} is nested too deeply, or holds a number too long to read.") from error
 
 
-def sarif_findings(document: object, *, name: str, root: str) -> list[Finding]:
+def sarif_log(document: object, name: str) -> sarif.Log:
     try:
-        log = sarif.Log.model_validate(document)
+        return sarif.Log.model_validate(document)
     except ValidationError as error:
         fault = error.errors(include_input=False)[0]
         place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"])
         problem = "Input should be an object" if fault["type"] == "model_type" else fault["msg"]
         raise InputError(f"{name} is not SARIF 2.1.0 at {place.lstrip('.') or 'its top'}: {problem}.") from error
+
+
+def sarif_findings(log: sarif.Log, *, name: str, root: str | None) -> list[Finding]:
     findings: list[Finding] = []
     for run in log.runs:
         if run.failed:
@@ -69,13 +72,13 @@ def sarif_findings(document: object, *, name: str, root: str) -> list[Finding]:
     return findings
 
 
-def _finding(number: str, result: sarif.Result, run: sarif.Run, root: str) -> Finding:
+def _finding(number: str, result: sarif.Result, run: sarif.Run, root: str | None) -> Finding:
     rule = run.rule_of(result)
     rule_id = result.rule_id or result.rule.id or rule.id or run.tool.driver.name or "unnamed"
     summary = rule.short_description.text.strip()
     first_line, _, rest = (_message(result.message, rule) or summary or rule_id).partition("\n")
     title = clean(first_line.strip(), MAX_TITLE_CHARS)
-    advice = rest.strip() or (summary if summary != title and "{" not in summary and rule_id not in summary else "")
+    advice = rest.strip() or (summary if summary not in title and "{" not in summary and rule_id not in summary else "")
     evidence, category = _evidence(result, run, root), _category(result, rule, rule_id)
     stated = result.properties.confidence or result.properties.issue_confidence or rule.properties.precision
     return Finding(
@@ -120,7 +123,7 @@ def _category(result: sarif.Result, rule: sarif.Rule, rule_id: str) -> Category:
     return "bug" if "correctness" in labels else category_named(labels)
 
 
-def _evidence(result: sarif.Result, run: sarif.Run, root: str) -> Evidence:
+def _evidence(result: sarif.Result, run: sarif.Run, root: str | None) -> Evidence:
     if not result.locations:
         return Evidence()
     location = result.locations[0]
@@ -130,7 +133,9 @@ def _evidence(result: sarif.Result, run: sarif.Run, root: str) -> Evidence:
     # A region that ends at column 1 holds nothing of its last line.
     last = min(region.end_line - (region.end_column == 1), MAX_LINE)
     return Evidence(
-        file=clean(normal_path(uri if uri.startswith("file:") else unquote(uri), [root]), MAX_PATH_CHARS),
+        file=clean(
+            normal_path(uri if uri.startswith("file:") else unquote(uri), [root] if root else []), MAX_PATH_CHARS
+        ),
         line=line,
         end_line=last if line and last > line else None,
         symbol=next((clean(each.name, MAX_NAME_CHARS) for each in location.logical_locations if each.name), None),

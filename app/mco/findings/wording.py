@@ -5,6 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from itertools import chain, repeat
+from operator import mul
 
 from mco.findings.synonyms import MEANINGS
 from mco.model.finding import Finding
@@ -18,6 +20,7 @@ _ADVICE_WEIGHT = 0.7
 _WORD_PAIR_WEIGHT = 0.3
 _KIND_WEIGHT = 1.5
 _MEANING_WEIGHT = 0.7
+_PART_LOSS = 0.25  # so that a long identifier does not outweigh a sentence
 _REPEAT_GAIN = 0.5
 _SUBJECT_WEIGHT = 0.4
 _MAX_SUBJECT_CHARS = 400
@@ -42,44 +45,41 @@ _STOP_WORDS = frozenset(_FUNCTION_WORDS.split())
 def terms_of(finding: Finding, kinds: frozenset[str]) -> Terms:
     """Stems, whole identifiers, meanings, pairs of neighbouring words and kinds of defect."""
     title, advice = (_TOKEN.findall(text)[:MAX_WORDS_COMPARED] for text in (finding.title, finding.recommendation))
+    place = finding.evidence
     # Every finding about a line names the code on it, whichever defect it means.
-    about = f"{finding.evidence.symbol or ''} {finding.evidence.snippet[:_MAX_SUBJECT_CHARS]}"
-    subject = {stem for token in _TOKEN.findall(about) for stem in _stems(token)}
-    terms: Terms = {f"!{kind}": _KIND_WEIGHT for kind in kinds}
-    said: list[str] = []
-    previous, meanings = "", _meanings()
+    subject = set(chain(*map(_stems, _TOKEN.findall(f"{place.symbol or ''} {place.snippet[:_MAX_SUBJECT_CHARS]}"))))
+    terms: Terms = {f"!{kind}": _KIND_WEIGHT for kind in sorted(kinds)}
+    repeats: list[str] = []
+    previous = ""
     for position, token in enumerate((title + advice)[:MAX_WORDS_COMPARED]):
-        if not (stems := _stems(token)):
-            continue
         emphasis = (1 if position < len(title) else _ADVICE_WEIGHT) / (1 + _FADE * position)
-        if len(stems) > 1:
-            said.append(whole := "#" + "".join(stems))
-            terms.setdefault(whole, emphasis * (_SUBJECT_WEIGHT if subject.issuperset(stems) else 1))
+        stems, own_terms = _read(token)
+        if stems and stems[0] in subject and subject.issuperset(stems):
+            emphasis *= _SUBJECT_WEIGHT
+        for term, weight in own_terms:
+            if term in terms:
+                repeats.append(term)
+            else:
+                terms[term] = weight * emphasis
         for stem in stems:
-            weight = emphasis * (_SUBJECT_WEIGHT if stem in subject else 1)
-            said.append(stem)
-            terms.setdefault(stem, weight / len(stems) ** 0.25)
-            if stem in meanings:
-                terms.setdefault(meanings[stem], weight * _MEANING_WEIGHT)
             if previous:
                 pair = f"{previous} {stem}" if previous < stem else f"{stem} {previous}"
-                terms.setdefault(pair, weight * _WORD_PAIR_WEIGHT)
+                terms.setdefault(pair, emphasis * _WORD_PAIR_WEIGHT)
             previous = stem
-    for term, count in Counter(said).items():
-        if count > 1:
-            terms[term] *= 1 + _REPEAT_GAIN * math.log(count)
+    for term, count in Counter(repeats).items():
+        terms[term] *= 1 + _REPEAT_GAIN * math.log1p(count)
     return terms
 
 
 def weighted_by_rarity(documents: Sequence[Terms]) -> list[Terms]:
     """TF-IDF vectors of length 1, less the terms that no other document has."""
-    counts = Counter(term for terms in documents for term in terms)
-    rarity = [1 + math.log((1 + len(documents)) / (1 + count)) for count in range(len(documents) + 1)]
+    counts = Counter(chain.from_iterable(documents))
+    by_count = [1 + math.log((1 + len(documents)) / (1 + count)) for count in range(len(documents) + 2)]
+    shared = {term: by_count[count] for term, count in counts.items() if count > 1}
     vectors = []
     for terms in documents:
-        weights = [weight * rarity[counts[term]] for term, weight in terms.items()]
-        length = math.hypot(*weights)
-        vectors.append({term: weight / length for term, weight in zip(terms, weights, strict=True) if counts[term] > 1})
+        length = math.hypot(*map(mul, terms.values(), map(shared.get, terms, repeat(by_count[1]))))
+        vectors.append({term: terms[term] * shared[term] / length for term in filter(shared.__contains__, terms)})
     return vectors
 
 
@@ -90,13 +90,20 @@ def similarity(one: Terms, other: Terms) -> float:
 
 def words_in_common(text: str, one: Terms, other: Terms, limit: int = 4) -> list[str]:
     """The words of `text` that did most to make the two alike."""
-    spelled = {stems: token for token in reversed(_TOKEN.findall(text)) if (stems := _stems(token))}
-    shared = {
-        token: max(one[stem] * other[stem] for stem in stems)
-        for stems, token in spelled.items()
-        if all(stem in one and stem in other for stem in stems)
-    }
-    return sorted(shared, key=lambda token: (-shared[token], token))[:limit]
+    common = one.keys() & other.keys()
+    words = {stems: token for token in _TOKEN.findall(text) if (stems := _stems(token)) and common.issuperset(stems)}
+    return [words[stems] for stems in sorted(words, key=lambda stems: -one[stems[0]] * other[stems[0]])[:limit]]
+
+
+@lru_cache(maxsize=2**14)
+def _read(token: str) -> tuple[tuple[str, ...], tuple[tuple[str, float], ...]]:
+    """A token's stems, and its terms with their weights."""
+    stems, meanings = _stems(token), _meanings()
+    terms = [(stem, len(stems) ** -_PART_LOSS) for stem in stems]
+    terms += [(meanings[stem], _MEANING_WEIGHT) for stem in stems if stem in meanings]
+    if len(stems) > 1:
+        terms.append(("#" + "".join(stems), 1.0))
+    return stems, tuple(terms)
 
 
 @cache
