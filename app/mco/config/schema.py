@@ -186,7 +186,8 @@ class Team(Section):
 
     web: bool = Field(False, description="Offer `fetch_url`, `verify_url` and `web_search`.")
     searxng_url: str | None = Field(None, description="A SearXNG endpoint, tried before the public APIs.")
-    commands: Names = Field((), description="Programs that workers may run, beside Python and Node.")
+    public_search: bool = Field(True, description="Ask the public APIs when `searxng_url` finds nothing.")
+    commands: Names = Field((), description="How the commands begin that workers may run, such as `git status`.")
 
 
 class Config(Section):

@@ -1,0 +1,1 @@
+"""The built-in team: a governor, its workers, their tools and their memory."""

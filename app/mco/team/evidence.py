@@ -1,0 +1,90 @@
+"""What tools and the workspace show to have happened during one task."""
+
+import os
+import time
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from mco.model.answer import ToolCall
+from mco.providers.endpoint.tools import Use
+from mco.team.citations import urls_in
+from mco.team.claims import claims_to_remember, file_claims
+
+MAX_WATCHED_FILES = 200_000
+HANDOUT_PREFIX = "mco-context-"
+
+_UNWATCHED = (".git", "node_modules", ".venv", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache")
+_VISITS = ("fetch", "verify_url")  # in the names of tools, ours or a CLI's, that open the address they are given
+
+Snapshot = dict[str, tuple[int, int]]
+
+
+class Evidence:
+    def __init__(self, root: Path, *, described: Collection[str] = ()) -> None:
+        """`described` are the files of the diff that the task is about."""
+        self.changed: set[str] = set()
+        self.urls: set[str] = set()
+        self.memory_changes: list[str] = []
+        self._root = root
+        self._described = described
+        self._began = time.time_ns()
+
+    def note_use(self, use: Use) -> None:
+        if use.call.ok and use.call.name != "recall":  # an old reply is no source
+            # An address that a tool only echoes came from the model.
+            echoed = set() if _visits(use.call) else urls_in(use.arguments)
+            self.urls |= urls_in(use.result) - echoed
+
+    def note_call(self, call: ToolCall) -> None:
+        if call.ok and _visits(call):
+            self.urls |= urls_in(call.detail)
+
+    def snapshot(self) -> Snapshot:
+        return dict(islice(_files(self._root), MAX_WATCHED_FILES))
+
+    def changes_since(self, before: Snapshot) -> set[str]:
+        after = self.snapshot()
+        if MAX_WATCHED_FILES in (len(before), len(after)):  # a file that is absent may only be past the limit
+            return {name for name in before.keys() & after.keys() if before[name] != after[name]}
+        return {name for name, _ in before.items() ^ after.items()}
+
+    def untruth_in(self, text: str, *, will_remember: bool = False) -> str | None:
+        for claim in file_claims(text, lambda name: os.path.isfile(self._root / name)):  # noqa: PTH113 - never raises
+            known = self.changed if claim.own else {*self.changed, *self._described}
+            if not any(self._changed(path, known) for path in claim.paths):
+                return f"it said that it changed {' or '.join(claim.paths[:5])}, but no tool call or change shows that"
+        if claims_to_remember(text) and not (self.memory_changes or will_remember):
+            return "it said that it would remember something, but nothing went into the memory"
+        return None
+
+    def _changed(self, claimed: str, known: Collection[str]) -> bool:
+        path = Path(os.path.normpath(self._root / claimed))
+        name = path.relative_to(self._root).as_posix() if path.is_relative_to(self._root) else claimed
+        # People and models both shorten app/cart.py to cart.py.
+        if any(each == name or each.endswith(f"/{name}") for each in known):
+            return True
+        with suppress(OSError):  # in a folder that is not watched
+            return path.is_relative_to(self._root) and path.stat().st_mtime_ns > self._began
+        return False
+
+
+def _visits(call: ToolCall) -> bool:
+    return any(word in call.name.lower() for word in _VISITS)
+
+
+def _files(root: Path) -> Iterator[tuple[str, tuple[int, int]]]:
+    folders = [(str(root), "")]
+    while folders:
+        folder, prefix = folders.pop()
+        with suppress(OSError), os.scandir(folder) as entries:
+            for entry in entries:
+                if entry.name in _UNWATCHED or entry.name.startswith(HANDOUT_PREFIX):
+                    continue
+                if entry.is_dir(follow_symlinks=False):
+                    folders.append((entry.path, f"{prefix}{entry.name}/"))
+                    continue
+                with suppress(OSError):
+                    status = entry.stat(follow_symlinks=False)
+                    yield prefix + entry.name, (status.st_mtime_ns, status.st_size)

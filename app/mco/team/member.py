@@ -1,0 +1,144 @@
+"""Asks one member of the team, and holds its reply against the evidence."""
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mco.model.answer import Answer, ExecutionMode, Failure, ToolCall, Usage
+from mco.model.plan import Plan
+from mco.providers.endpoint.provider import EndpointProvider
+from mco.providers.endpoint.tools import Tool, Use
+from mco.providers.endpoint.workspace import Workspace
+from mco.providers.protocol import Provider, Task
+from mco.review.call import call_provider
+from mco.review.request import Request
+from mco.review.templates import clipped
+from mco.roles.provider import RoleProvider
+from mco.team.citations import mark_unverified
+from mco.team.evidence import Evidence
+from mco.team.record import Work
+from mco.team.toolbox import Toolbox
+
+MAX_ATTEMPTS = 2
+GIVING_UP = "FAILED:"
+
+_QUOTED_CHARS = 2_000
+
+
+@dataclass(frozen=True)
+class Assignment:
+    prompt: str
+    mode: ExecutionMode
+    fault_in: Callable[[str], str | None]  # why a reply cannot be accepted
+    on_activity: Callable[[str], None]
+    handouts: tuple[Path, ...] = ()
+    more_tools: Sequence[Tool[Any]] = ()
+    follow_up: bool = False
+
+
+def endpoint_behind(provider: Provider) -> EndpointProvider | None:
+    inner = provider.inner if isinstance(provider, RoleProvider) else provider
+    return inner if isinstance(inner, EndpointProvider) else None
+
+
+class Member(Provider):
+    """A provider on one assignment. An endpoint gets the team's tools, and an agent CLI keeps its own."""
+
+    def __init__(
+        self, provider: Provider, assignment: Assignment, request: Request, toolbox: Toolbox, evidence: Evidence
+    ) -> None:
+        super().__init__(provider.backed_by or provider.name)
+        self._provider = provider
+        self._assignment = assignment
+        self._request = request
+        self._toolbox = toolbox
+        self._evidence = evidence
+        self._calls: list[ToolCall] = []  # of every attempt, even one that was interrupted
+        self._changed: set[str] = set()
+
+    def plan(self, mode: ExecutionMode) -> Plan:
+        return self._provider.plan(mode)
+
+    async def ask(self, task: Task) -> Answer:
+        if isinstance(self._provider, RoleProvider):
+            return await self._provider.ask_through(self._ask_inner, task)
+        return await self._ask_inner(task)
+
+    async def work(self) -> Work:
+        """A reply that is empty or untrue is sent back with the reason, until the attempts run out."""
+        began, prompt = time.monotonic(), self._assignment.prompt
+        answers: list[Answer] = []
+        while True:
+            answers.append(answer := await self._watched(prompt))
+            failure = answer.failure or _given_up(answer.text)
+            fault = (
+                None if failure else self._assignment.fault_in(answer.text) if answer.text else "its reply was empty"
+            )
+            if not fault or len(answers) == MAX_ATTEMPTS:
+                break
+            self._assignment.on_activity(f"trying again: {fault}")
+            prompt = (
+                f"{self._assignment.prompt}\n## Your Last Reply\n\n{clipped(answer.text, _QUOTED_CHARS)}\n\n"
+                f"That reply was rejected: {fault}. Put that right, and reply again.\n"
+            )
+        failure = Failure(kind="unfinished", message=fault) if fault else failure
+        # What a failed attempt says is unchecked or untrue, so nothing repeats it.
+        text, unverified = mark_unverified("" if failure else answer.text, self._evidence.urls)
+        return Work(
+            provider=self.name,
+            text=text,
+            failure=failure,
+            attempts=len(answers),
+            tool_calls=tuple(self._calls),
+            files_changed=tuple(sorted(self._changed)),
+            unverified_urls=unverified,
+            usage=Usage.total(each.usage for each in answers),
+            seconds=time.monotonic() - began,
+        )
+
+    async def _watched(self, prompt: str) -> Answer:
+        request, assignment, policy = self._request, self._assignment, self._request.policy
+        own_timeout = policy.provider_timeouts.get(self.name) or self._provider.stall_timeout
+        task = Task(
+            prompt=prompt,
+            workspace=request.workspace,
+            mode=assignment.mode,
+            follow_up=assignment.follow_up,
+            allow_paths=policy.allow_paths,
+            stall_timeout=own_timeout or policy.stall_timeout_seconds,
+            on_progress=lambda size, activity: assignment.on_activity(activity) if activity else None,
+        )
+        before = None if task.mode == "read_only" else await asyncio.to_thread(self._evidence.snapshot)
+        answer = (await call_provider(self, task, interrupt=request.interrupt)).answer
+        if before is not None:
+            self._changed |= await asyncio.to_thread(self._evidence.changes_since, before)
+        self._evidence.changed |= self._changed
+        return answer.model_copy(update={"text": answer.text.strip()})
+
+    async def _ask_inner(self, task: Task) -> Answer:
+        if endpoint := endpoint_behind(self._provider):
+            workspace = Workspace(task.workspace.resolve(), task.allow_paths, self._assignment.handouts)
+            tools = [*self._toolbox.tools(workspace, task.mode, self._changed.add), *self._assignment.more_tools]
+            return await endpoint.ask_with(tools, task, self._note)
+        inner = self._provider.inner if isinstance(self._provider, RoleProvider) else self._provider
+        answer = await inner.ask(task)
+        self._calls += answer.tool_calls
+        for call in answer.tool_calls:
+            self._evidence.note_call(call)
+        return answer
+
+    def _note(self, use: Use) -> None:
+        self._calls.append(use.call)
+        self._evidence.note_use(use)
+        self._evidence.note_call(use.call)
+
+
+def _given_up(text: str) -> Failure | None:
+    plain = text.lstrip("*#_ ")
+    if not plain.upper().startswith(GIVING_UP):
+        return None
+    reason = " ".join(plain[len(GIVING_UP) :].lstrip("*_ ").split())[:300]
+    return Failure(kind="unfinished", message=f"it gave up: {reason or 'no reason given'}")

@@ -1,0 +1,1 @@
+"""The opt-in tools that reach the web."""

@@ -1,0 +1,50 @@
+"""fetch_url, verify_url and web_search."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import Field
+
+from mco.providers.endpoint.tools import Arguments, Tool, ToolError
+from mco.team.web.fetch import Guard, fetch, public_only
+from mco.team.web.page_text import page_text
+from mco.team.web.search import Source, search
+
+MAX_SHOWN_CHARS = 20_000
+
+
+class _Fetch(Arguments):
+    url: str
+    start: int = Field(0, ge=0, description="The character to begin at, for a long page.")
+
+
+class _Verify(Arguments):
+    url: str
+
+
+class _Search(Arguments):
+    query: str = Field(max_length=300, pattern=r"\S")
+
+
+def web_tools(tiers: Sequence[Sequence[Source]], guard: Guard = public_only) -> list[Tool[Any]]:
+    async def fetch_url(given: _Fetch) -> str:
+        page = await fetch(given.url, guard)
+        if "\0" in page.text or page.media_type.startswith(("image/", "audio/", "video/", "application/pdf")):
+            raise ToolError(f"It is {page.media_type or 'binary'}, not text.")
+        text = page_text(page.text, page.url) if "html" in page.media_type else page.text
+        end = given.start + MAX_SHOWN_CHARS
+        more = f"\n[{len(text):,} characters in all; go on with start {end}]" if len(text) > end else ""
+        return f"Source: {page.url}\n\n{text[given.start : end]}{more}"
+
+    async def verify_url(given: _Verify) -> str:
+        page = await fetch(given.url, guard)
+        return f"It exists: {page.url} ({page.media_type or 'of unknown type'})"
+
+    async def web_search(given: _Search) -> str:
+        return await search(given.query, tiers, guard)
+
+    return [
+        Tool("fetch_url", "Read a web page as text.", _Fetch, fetch_url),
+        Tool("verify_url", "Check that a web address exists, before you cite it.", _Verify, verify_url),
+        Tool("web_search", "Search the web. Each result names its source.", _Search, web_search),
+    ]
