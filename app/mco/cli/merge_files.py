@@ -56,10 +56,9 @@ def _with_relative_paths(reports: Mapping[str, Sequence[Finding]]) -> dict[str, 
     """Tools that ran in different jobs name one file differently."""
     here = Path.cwd()
     root = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
-    prefix = root.as_posix() if root.parent != root else "/./"  # at the top of the disk, nothing is known to be inside
-    named = {normal_path(finding.evidence.file, [prefix]) for findings in reports.values() for finding in findings}
+    named = {normal_path(finding.evidence.file, [str(root)]) for findings in reports.values() for finding in findings}
 
     def known(path: str) -> bool:
         return path in named or os.path.isfile(root / path)  # noqa: PTH113 - pathlib raises on a name that is too long
 
-    return with_paths(reports, lambda path: relative_path(path, prefix, known))
+    return with_paths(reports, lambda path: relative_path(path, str(root), known))

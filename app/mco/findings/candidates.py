@@ -5,13 +5,16 @@ from collections.abc import Iterator, Sequence
 
 from mco.findings.likeness import Reading
 from mco.findings.places import MAX_LINES_APART, lines_between, same_symbol
+from mco.findings.wording import Terms
 
 MAX_NEIGHBOURS = 40  # findings further down the file that one is compared with
-MAX_FINDINGS_PER_TERM = 100  # a commoner term suggests no pair
-MAX_SUGGESTIONS = 12  # for one finding without a line
+MAX_SUGGESTIONS = 12  # findings that one without a line is compared with
+MAX_LOOKUPS = 160  # index entries read to choose them
 
 _TERMS_LOOKED_UP = 24
 _OVERLAP_NEEDED = 0.05
+
+_Holders = dict[str, list[tuple[int, float]]]  # for each term, the findings that have it and its weight in each
 
 
 def candidate_pairs(readings: Sequence[Reading], owners: Sequence[str]) -> set[tuple[int, int]]:
@@ -44,7 +47,7 @@ def _by_wording(readings: Sequence[Reading], owners: Sequence[str]) -> Iterator[
     if not lineless:
         return
     # Each finding is listed under its file, and under None, which stands for any file.
-    holders: dict[str | None, dict[str, list[tuple[int, float]]]] = defaultdict(lambda: defaultdict(list))
+    holders: dict[str | None, _Holders] = defaultdict(lambda: defaultdict(list))
     asked = {files[index] or None for index in lineless}
     for index, reading in enumerate(readings):
         for scope in asked & {files[index], None}:
@@ -52,14 +55,19 @@ def _by_wording(readings: Sequence[Reading], owners: Sequence[str]) -> Iterator[
             for term, weight in reading.vector.items():
                 listed[term].append((index, weight))
     for one in lineless:
-        vector, listed = readings[one].vector, holders[files[one] or None]
-        overlap: dict[int, float] = defaultdict(float)
-        for term in sorted(vector, key=vector.__getitem__)[-_TERMS_LOOKED_UP:]:
-            if len(listed[term]) <= MAX_FINDINGS_PER_TERM:
-                own = vector[term]
-                for other, weight in listed[term]:
-                    overlap[other] += weight * own
-        others = [
-            other for other, shared in overlap.items() if shared >= _OVERLAP_NEEDED and owners[other] != owners[one]
-        ]
+        overlap = _overlaps(readings[one].vector, holders[files[one] or None])
+        others = [other for other in overlap if owners[other] != owners[one] and overlap[other] >= _OVERLAP_NEEDED]
         yield from ((one, other) for other in sorted(others, key=overlap.__getitem__)[-MAX_SUGGESTIONS:])
+
+
+def _overlaps(vector: Terms, holders: _Holders) -> dict[int, float]:
+    """Its similarity to other findings, by as many of its weightiest terms as can be afforded."""
+    overlap: dict[int, float] = defaultdict(float)
+    left = MAX_LOOKUPS
+    for term in sorted(vector, key=vector.__getitem__, reverse=True)[:_TERMS_LOOKED_UP]:
+        if len(holders[term]) <= left:
+            left -= len(holders[term])
+            own = vector[term]
+            for other, weight in holders[term]:
+                overlap[other] += weight * own
+    return overlap

@@ -14,6 +14,7 @@ from mco.model.finding import Finding, Member
 # Reviewers word a defect so differently that the mean likeness of a true group falls as it grows.
 _SIZE_ALLOWANCE = 0.25
 _MAX_TERMS_THAT_HELP = 150  # a lead should say enough, but gains nothing by saying more
+_FIX_GAIN = 1.5  # only the lead's suggestion is shown
 
 _Group = tuple[int, ...]
 
@@ -95,5 +96,5 @@ class _Grouping:
         reading = self._readings[index]
         finding = reading.finding
         central = sum(self._between(index, other) for other in members if other != index)
-        fullness = central * min(reading.term_count, _MAX_TERMS_THAT_HELP)
+        fullness = central * min(reading.term_count, _MAX_TERMS_THAT_HELP) * (_FIX_GAIN if finding.suggestion else 1)
         return bool(finding.evidence.file), bool(finding.evidence.line), not finding.rule, fullness, finding.confidence

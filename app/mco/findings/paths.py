@@ -25,7 +25,7 @@ def normal_path(claimed: str, roots: Sequence[str] = ()) -> str:
         path = unquote(path[scheme.end() :])
     path = posixpath.normpath(path.replace("\\", "/"))
     for root in roots:
-        if path.startswith(folder := root.rstrip("/") + "/"):
+        if (folder := root.rstrip("/") + "/") != "/" and path.startswith(folder):
             return path.removeprefix(folder)
     return "" if path == "." else path
 

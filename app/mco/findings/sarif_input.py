@@ -61,7 +61,7 @@ def sarif_log(document: object, name: str) -> sarif.Log:
         raise InputError(f"{name} is not SARIF 2.1.0 at {place.lstrip('.') or 'its top'}: {problem}.") from error
 
 
-def sarif_findings(log: sarif.Log, *, name: str, root: str | None) -> list[Finding]:
+def sarif_findings(log: sarif.Log, *, name: str, root: str) -> list[Finding]:
     findings: list[Finding] = []
     for run in log.runs:
         if run.failed:
@@ -72,13 +72,15 @@ def sarif_findings(log: sarif.Log, *, name: str, root: str | None) -> list[Findi
     return findings
 
 
-def _finding(number: str, result: sarif.Result, run: sarif.Run, root: str | None) -> Finding:
+def _finding(number: str, result: sarif.Result, run: sarif.Run, root: str) -> Finding:
     rule = run.rule_of(result)
     rule_id = result.rule_id or result.rule.id or rule.id or run.tool.driver.name or "unnamed"
     summary = rule.short_description.text.strip()
     first_line, _, rest = (_message(result.message, rule) or summary or rule_id).partition("\n")
     title = clean(first_line.strip(), MAX_TITLE_CHARS)
-    advice = rest.strip() or (summary if summary not in title and "{" not in summary and rule_id not in summary else "")
+    # Ruff's summary of a rule is just one of its messages, which may say the opposite of this one.
+    adds_something = summary not in title and rule_id not in summary and run.tool.driver.name.lower() != "ruff"
+    advice = rest.strip() or (summary if adds_something and "{" not in summary else "")
     evidence, category = _evidence(result, run, root), _category(result, rule, rule_id)
     stated = result.properties.confidence or result.properties.issue_confidence or rule.properties.precision
     return Finding(
@@ -123,7 +125,7 @@ def _category(result: sarif.Result, rule: sarif.Rule, rule_id: str) -> Category:
     return "bug" if "correctness" in labels else category_named(labels)
 
 
-def _evidence(result: sarif.Result, run: sarif.Run, root: str | None) -> Evidence:
+def _evidence(result: sarif.Result, run: sarif.Run, root: str) -> Evidence:
     if not result.locations:
         return Evidence()
     location = result.locations[0]
@@ -133,9 +135,7 @@ def _evidence(result: sarif.Result, run: sarif.Run, root: str | None) -> Evidenc
     # A region that ends at column 1 holds nothing of its last line.
     last = min(region.end_line - (region.end_column == 1), MAX_LINE)
     return Evidence(
-        file=clean(
-            normal_path(uri if uri.startswith("file:") else unquote(uri), [root] if root else []), MAX_PATH_CHARS
-        ),
+        file=clean(normal_path(uri if uri.startswith("file:") else unquote(uri), [root]), MAX_PATH_CHARS),
         line=line,
         end_line=last if line and last > line else None,
         symbol=next((clean(each.name, MAX_NAME_CHARS) for each in location.logical_locations if each.name), None),

@@ -25,7 +25,7 @@ def read_saved(data: bytes, *, provider: str, name: str) -> Saved:
     if "runs" in fields:
         log = sarif_log(document, name)
         _check_count(sum(len(run.results or ()) for run in log.runs), name)
-        findings = sarif_findings(log, name=name, root=None)
+        findings = sarif_findings(log, name=name, root="")
         if any(run.tool.driver.name == "MCO" for run in log.runs):
             return Saved("agent", tuple(finding.model_copy(update={"rule": None}) for finding in findings))
         return Saved("linter", tuple(findings))
