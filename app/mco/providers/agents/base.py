@@ -38,6 +38,7 @@ class AgentCli(Provider):
     direct_keys: tuple[str, ...] = ()  # those that the CLI itself has to hold
     login_command = ""
     login_check: tuple[str, ...] = ()  # arguments that exit 0 when it is logged in, and call no model
+    probe_environment: tuple[tuple[str, str], ...] = ()
     runs_on_pull_requests = True
 
     def __init__(self, name: str, options: Options | None = None) -> None:

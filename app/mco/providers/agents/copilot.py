@@ -2,6 +2,7 @@
 
 import json
 import os
+from pathlib import Path
 
 from mco.model.answer import Failure
 from mco.providers.agents.base import AgentCli
@@ -9,6 +10,7 @@ from mco.providers.agents.command import Command, Run
 from mco.providers.agents.json_view import View
 from mco.providers.agents.rules import Rules, refusal
 from mco.providers.agents.stream import Stream
+from mco.providers.agents.vendors import first_set
 from mco.providers.launch import Vendor
 
 OWN_PROVIDER = Vendor(("COPILOT_PROVIDER_API_KEY",), "COPILOT_PROVIDER_BASE_URL", "https://api.openai.com/v1")
@@ -49,6 +51,11 @@ class Copilot(AgentCli):
         context_keys=("context_files",),
         takes_mcp_servers=True,
     )
+
+    def has_login(self) -> bool:
+        config = View.read(Path(os.environ.get("COPILOT_HOME") or Path.home() / ".copilot") / "config.json")
+        logins = (config["loggedInUsers"], config["logged_in_users"], first_set(("GH_TOKEN", "GITHUB_TOKEN")))
+        return any(logins) and not first_set(OWN_PROVIDER.key_variables)
 
     def command(self, run: Run) -> Command:
         command = Command(["--output-format", "json", "--no-ask-user", "--no-auto-update"])

@@ -24,10 +24,12 @@ class View:
 
     @classmethod
     def read(cls, path: Path) -> "View":
+        """A settings file, which may have lines of comment."""
         try:
-            return cls.parse(path.read_bytes())
+            lines = path.read_bytes().splitlines()
         except OSError:
             return cls()
+        return cls.parse(b"\n".join(line for line in lines if not line.lstrip().startswith(b"//")))
 
     def __getitem__(self, key: str) -> "View":
         return View(self.value.get(key) if isinstance(self.value, dict) else None)

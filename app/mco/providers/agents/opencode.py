@@ -3,6 +3,7 @@
 import json
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mco.providers.agents.base import AgentCli
 from mco.providers.agents.command import Command, Run
@@ -11,6 +12,9 @@ from mco.providers.agents.rules import Rules
 from mco.providers.agents.stream import Stream
 from mco.providers.agents.vendors import prefix_of, vendors_of
 from mco.providers.launch import Vendor
+
+if TYPE_CHECKING:
+    from mco.providers.agents.models import Models
 
 MAX_BROKEN_REPLIES = 3  # in a row; it would ask again without end
 
@@ -110,6 +114,11 @@ class Opencode(AgentCli):
         }
         command.env["OPENCODE_CONFIG_CONTENT"] = json.dumps(config)
         return command
+
+    async def models(self) -> "Models":
+        from mco.providers.agents.models import opencode_models
+
+        return await opencode_models(self)
 
 
 def _permissions(run: Run) -> dict[str, object]:

@@ -57,6 +57,7 @@ class Pi(AgentCli):
     stream = PiStream
     direct_keys = ("ANTHROPIC_OAUTH_TOKEN",)
     login_command = "pi /login"
+    probe_environment = (("PI_OFFLINE", "1"),)
     rules = Rules(
         permissions={"tool_profile": {"read_only": "read_only", "write": "write", "yolo": "yolo"}},
         modes={
