@@ -1,0 +1,5 @@
+import sys
+
+from mco.action.main import main
+
+sys.exit(main())

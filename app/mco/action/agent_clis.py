@@ -1,0 +1,47 @@
+"""Installs the agent CLIs that a review selects, at their pinned versions."""
+
+import asyncio
+import os
+import shutil
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from mco.action import log
+from mco.action.programs import run_setup
+from mco.providers.agents.pins import PINS
+
+
+def add_to_path(folder: Path) -> None:
+    os.environ["PATH"] = f"{folder}{os.pathsep}{os.environ.get('PATH', os.defpath)}"
+
+
+async def install_agent_clis(names: Sequence[str], folder: Path) -> None:
+    """One that is on the PATH stays as it is. One that fails to install then shows as a provider that is missing."""
+    missing = [name for name in dict.fromkeys(names) if name in PINS and not shutil.which(name)]
+    if any(PINS[name].installer == "npm" for name in missing):
+        _use_recent_node()
+    await asyncio.gather(*(_install(name, folder) for name in missing))
+
+
+def _use_recent_node() -> None:
+    """Hosted runners keep Node 22, which qwen needs, beside their default."""
+    if cache := os.environ.get("RUNNER_TOOL_CACHE"):
+        for node in sorted(Path(cache).glob("node/22.*/*/bin"))[-1:]:
+            add_to_path(node)
+
+
+async def _install(name: str, folder: Path) -> None:
+    pin, prefix = PINS[name], folder / "agents" / name
+    programs = prefix / "bin"
+    if not (programs / name).exists():
+        log.info(f"Installing {pin.requirement}")
+        if pin.installer == "npm":
+            command = ["npm", "install", "--global", "--prefix", str(prefix), "--no-fund", "--no-audit"]
+        else:
+            command = [str(folder / "uv/bin/uv"), "tool", "install", "--quiet", "--python", sys.executable]
+        places = {"UV_TOOL_DIR": str(prefix / "tools"), "UV_TOOL_BIN_DIR": str(programs)}
+        if fault := await run_setup([*command, pin.requirement], folder, places):
+            log.annotate("warning", f"{pin.requirement} could not be installed: {fault}")
+            return
+    add_to_path(programs)

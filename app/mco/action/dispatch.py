@@ -1,0 +1,107 @@
+"""Does what the job's event asks."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from mco.action import log
+from mco.action.inputs import Inputs
+from mco.action.prepare import prepare_runner
+from mco.action.runner import Job
+from mco.model.errors import InputError
+from mco.pull_request.commands import handle_comment
+from mco.pull_request.door import Ask, Door, PullRequestRef, Purpose
+from mco.pull_request.events import Commented, HeadChanged, MergeGroup, read_event
+from mco.pull_request.flow import Published, pass_merge_group, review_pull_request
+from mco.report.check import Conclusion
+
+_WORKFLOWS_ACCOUNT = "github-actions[bot]"
+_NAMING_A_PULL_REQUEST = (
+    "pull_request",
+    "pull_request_target",
+    "pull_request_review",
+    "pull_request_review_comment",
+    "issue_comment",
+    "merge_group",
+)
+
+
+@dataclass(frozen=True)
+class NoReview:
+    reason: str
+    conclusion: Conclusion = "skipped"
+
+
+async def dispatch(job: Job, inputs: Inputs) -> Published | NoReview:
+    door = _door(job, inputs)
+    match read_event(job.event_name, job.payload):
+        case MergeGroup(owner=owner, repo=repo, head=head):
+            await pass_merge_group(owner, repo, head, door)
+            return NoReview("The queue's pull requests were each reviewed before they joined it.", "success")
+        case Commented() if job.is_forks:
+            return NoReview(
+                "GitHub gives a command in a fork's review thread no keys and a read-only token. "
+                "Write it in the pull request's conversation instead."
+            )
+        case Commented(ref=ref, comment=comment):
+            ask = await handle_comment(ref, door, comment)
+            return await _review(ref, door, ask) if ask else NoReview("The comment started no review.")
+        case HeadChanged(ref=ref, head=head) if inputs.pull_request in (None, ref.number):
+            return await _review(ref, door, Ask(head=head))
+    return await _without_new_code(job, inputs, door)
+
+
+async def _without_new_code(job: Job, inputs: Inputs, door: Door) -> Published | NoReview:
+    if inputs.pull_request and "comment" not in job.payload:
+        # Only someone with write access can start a workflow by hand, so that counts as their asking.
+        asker = job.actor if job.event_name == "workflow_dispatch" else None
+        return await _review(_ref(job, inputs.pull_request), door, Ask(requested_by=asker))
+    if job.event_name == "workflow_run":
+        return await _after_another_workflow(job, door)
+    if job.event_name in _NAMING_A_PULL_REQUEST:
+        return NoReview(f"This `{job.event_name}` event brings no new code and no command.")
+    raise InputError(
+        f"The event `{job.event_name}` names no pull request.",
+        "Run the workflow on `pull_request`, or give the input `pull-request`.",
+    )
+
+
+async def _after_another_workflow(job: Job, door: Door) -> Published | NoReview:
+    """The event's own list of pull requests is empty for a fork, so they are looked up by branch."""
+    owner = job.field("workflow_run", "head_repository", "owner", "login")
+    branch, head = job.field("workflow_run", "head_branch"), job.field("workflow_run", "head_sha")
+    async with door.github() as github:
+        pulls = await github.request("GET", f"/repos/{job.repository}/pulls", params={"head": f"{owner}:{branch}"})
+    for pull in pulls:
+        if pull["head"]["sha"] == head:
+            return await _review(_ref(job, pull["number"]), door, Ask(head=head))
+    return NoReview("That workflow's commit is not the head of an open pull request.")
+
+
+async def _review(ref: PullRequestRef, door: Door, ask: Ask) -> Published:
+    log.info(f"Reviewing {ref}")
+    return await review_pull_request(ref, door, ask)
+
+
+def _ref(job: Job, number: int) -> PullRequestRef:
+    owner, _, repo = job.repository.partition("/")
+    return PullRequestRef(owner=owner, repo=repo, number=number)
+
+
+def _door(job: Job, inputs: Inputs) -> Door:
+    async def token(_: Purpose) -> str:
+        return inputs.token
+
+    return Door(
+        kind="action",
+        api_url=job.api_url,
+        token=token,
+        account=_WORKFLOWS_ACCOUNT if inputs.token_is_workflows else None,
+        overrides=inputs.overrides,
+        trust_repository=True,
+        comment=inputs.comment,
+        keyless=job.is_forks,
+        work_folder=job.folder,
+        listener=log.progress,
+        details_url=job.run_url,
+        prepare=partial(prepare_runner, job.folder),
+    )

@@ -1,0 +1,78 @@
+"""One run of the Action. It exits with 1 where the check fails, and with 2 on an error."""
+
+import asyncio
+import io
+import os
+import signal
+import sys
+import traceback
+
+from mco.action import log
+from mco.action.dispatch import NoReview, dispatch
+from mco.action.inputs import read_inputs
+from mco.action.outputs import write_files, write_outputs, write_summary
+from mco.action.runner import Job, read_job
+from mco.model.errors import McoError
+from mco.model.secrets import remember_environment
+from mco.process.conceal import conceal_this_process
+from mco.pull_request.flow import Published
+from mco.report.text import inline
+
+_CANCELLED_EXIT_CODE = 130
+
+
+def main() -> int:
+    conceal_this_process()
+    remember_environment(os.environ)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # the runner reads UTF-8, whatever the job's locale
+    try:
+        return asyncio.run(_run())
+    except asyncio.CancelledError:
+        _end_without_review("cancelled", "The job was cancelled.", "notice")
+        return _CANCELLED_EXIT_CODE
+    except McoError as error:
+        _end_without_review("failure", str(error), "error")
+        return 2
+    except Exception as error:  # noqa: BLE001 - Python's own traceback could carry a key or a workflow command
+        log.info(traceback.format_exc())
+        _end_without_review("failure", f"MCO itself failed ({type(error).__name__}). Please report this log.", "error")
+        return 2
+
+
+async def _run() -> int:
+    job = read_job()
+    inputs = read_inputs(job.repository)
+    job.folder.mkdir(exist_ok=True)
+    os.chdir(job.folder)  # the workspace may hold a checkout of the pull request
+    work = asyncio.create_task(dispatch(job, inputs))
+    # The runner sends SIGINT and then SIGTERM. Cancelling twice would cut short the closing of the check.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, lambda: work.cancelling() or work.cancel())
+    result = await work
+    if isinstance(result, NoReview):
+        _end_without_review(result.conclusion, result.reason, "notice")
+        return 0
+    return _report(result, job)
+
+
+def _end_without_review(conclusion: str, reason: str, level: log.Level) -> None:
+    log.annotate(level, reason)
+    write_summary(f"## MCO: no review\n\n{inline(reason, 2000)}")
+    write_outputs(conclusion)
+
+
+def _report(published: Published, job: Job) -> int:
+    review, verdict = published.review, published.verdict
+    if review:
+        log.list_findings(review.standing)
+    for problem in published.problems:
+        log.annotate("warning", problem)
+    fails = not (verdict.passes or published.stale)
+    log.annotate("error" if fails else "notice", published.error or verdict.title)
+    if review and job.is_forks:
+        log.annotate_findings(review.standing)
+    problems = "".join(f"\n\n⚠ {inline(problem)}" for problem in published.problems)
+    write_summary((published.markdown or f"## MCO: {inline(verdict.title)}") + problems)
+    write_outputs(verdict.conclusion, review, write_files(published, job.folder))
+    return 2 if published.error else int(fails)
