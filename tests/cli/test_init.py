@@ -21,8 +21,9 @@ def test_it_writes_a_config_that_loads_and_a_workflow_with_the_secrets(project):
 
     assert ran.exit_code == 0
     assert providers_of(project) == ["claude", "codex", "ruff"]
+    assert "providers:" not in WORKFLOW.read_text()
     assert "jobs" in yaml.safe_load(WORKFLOW.read_text())
-    for secret in ("ANTHROPIC_API_KEY", "OPENAI_API_KEY"):
+    for secret in ("ANTHROPIC_API_KEY", "CODEX_API_KEY"):
         assert f"secrets.{secret}" in WORKFLOW.read_text()
         assert f"gh secret set {secret}" in ran.stdout
 

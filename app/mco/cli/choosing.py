@@ -1,6 +1,5 @@
 """Finds the installed providers, and asks the user which should review."""
 
-import asyncio
 import sys
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from mco.panel import build_panel
 from mco.providers.protocol import Provider, Readiness
 from mco.providers.registry import LINTER_NAMES, create_provider, provider_names
 from mco.report.text import terminal
+from mco.review.fan_out import all_of
 
 
 def panel_named(names: str, root: Path) -> list[Provider]:
@@ -58,5 +58,5 @@ async def _installed(config: Config) -> dict[str, Readiness]:
     strangers = {agent.name for agent in config.agents if agent.from_repository}
     providers = [create_provider(name, config) for name in provider_names(config) if name not in strangers]
     able = [provider for provider in providers if not provider.plan("read_only").refusal]
-    states = await asyncio.gather(*(provider.probe() for provider in able))
+    states = await all_of(provider.probe() for provider in able)
     return {provider.name: state for provider, state in zip(able, states, strict=True) if state.detected}

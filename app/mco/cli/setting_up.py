@@ -64,7 +64,7 @@ def set_up(repo: Path, named: str | None, *, with_workflow: bool, may_ask: bool)
     files = {} if existing else {CONFIG: _CONFIG_TEXT.format(providers=", ".join(names))}
     warnings = list(_unfit_for_the_action(panel, settings)) if with_workflow else []
     if with_workflow:
-        files[WORKFLOW] = render_workflow(names, secrets)
+        files[WORKFLOW] = render_workflow((), secrets)  # named there, providers would beat the config
     if existing and names != list(configured):
         warnings.append(f"To use these providers, set `providers: [{', '.join(names)}]` in {existing[-1]}.")
     written = [name for name, text in files.items() if _create(root / name, text)]

@@ -47,10 +47,11 @@ def _model_choice(value: object) -> object:
     return {"model": value} if isinstance(value, str) else value
 
 
+_ListOrText = list[str] | str  # what the JSON Schema accepts
 Choice = Annotated[_T, BeforeValidator(_lower)]
-Names = Annotated[tuple[str, ...], BeforeValidator(_comma_list)]
-Paths = Annotated[tuple[str, ...], BeforeValidator(_paths)]
-ModelChoice = Annotated[dict[str, str], BeforeValidator(_model_choice)]
+Names = Annotated[tuple[str, ...], BeforeValidator(_comma_list, _ListOrText)]
+Paths = Annotated[tuple[str, ...], BeforeValidator(_paths, _ListOrText)]
+ModelChoice = Annotated[dict[str, str], BeforeValidator(_model_choice, dict[str, str] | str)]
 Seconds = Annotated[float, Field(gt=0)]
 
 
@@ -150,7 +151,7 @@ class Policy(Section):
 class Instruction(Section):
     """What reviewers should know about some paths."""
 
-    paths: Annotated[tuple[str, ...], BeforeValidator(_one_or_many)] = Field(
+    paths: Annotated[tuple[str, ...], BeforeValidator(_one_or_many, _ListOrText)] = Field(
         ("**",), description="Patterns as in `.gitignore`."
     )
     text: str = Field(max_length=20_000, description="Goes into the prompt when one of those paths changes.")
@@ -193,7 +194,7 @@ class Team(Section):
 class Config(Section):
     """MCO's settings."""
 
-    providers: Annotated[tuple[str, ...], BeforeValidator(_provider_names)] = Field(
+    providers: Annotated[tuple[str, ...], BeforeValidator(_provider_names, _ListOrText)] = Field(
         (), description="The reviewers. They are never implied."
     )
     transport: Choice[Literal["shim", "acp"]] = Field("shim", description="`acp` for the CLIs that speak it.")
