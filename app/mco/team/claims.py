@@ -42,7 +42,8 @@ _MAX_SENTENCE_CHARS = 1_000
 
 _REMEMBERED = re.compile(
     r"\bI(?:['’]ll| will|['’]ve| have)? (?:remember(?:ed)? (?:that|this|it|your)|memori[sz]ed)\b"
-    r"|\bI(?:['’]ve| have)? (?:saved|stored|added|noted) [^.\n]{0,80}\b(?:to|in) (?:my|your|long-term) memory\b|已经?记住|记住了",
+    r"|\bI(?:['’]ve| have)? (?:saved|stored|added|noted) [^.\n]{0,80}\b(?:to|in) (?:my|your|long-term) memory\b"
+    r"|已经?记住|记住了",
     re.I,
 )
 _ASKS_TO_REMEMBER = re.compile(
@@ -88,7 +89,7 @@ def _in_sentence(sentence: str, is_file: Callable[[str], bool]) -> Iterator[Clai
 
     if own := [match for match in _OWN.finditer(sentence) if real(match)]:
         for match in own:
-            yield from _objects(sentence[match.end() :], is_file, own=True)
+            yield from _objects(sentence[match.end() :], is_file, own=match[0][0] in "Ii")
     elif (match := _PASSIVE.search(sentence)) and real(match):
         names = _names(sentence[: match.end()] + _CLAUSE_END.split(sentence[match.end() :])[0], is_file)
         if names and not _HISTORY.search(sentence):
@@ -98,7 +99,7 @@ def _in_sentence(sentence: str, is_file: Callable[[str], bool]) -> Iterator[Clai
         if not _HABIT.search(match[0] + _NAME.sub(_unless_path, sentence[match.end() :]).partition("\0")[0]):
             yield from _objects(sentence[match.end() :], is_file, own=False)
     elif _CHINESE.search(sentence) and (names := _names(_CHINESE_TEXT.sub(" ", sentence), is_file)):
-        yield Claim(tuple(name[0] for name in names), own=True)
+        yield Claim(tuple(name[0] for name in names), own=False)
 
 
 def _unless_path(name: re.Match[str]) -> str:

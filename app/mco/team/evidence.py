@@ -24,12 +24,20 @@ Snapshot = dict[str, tuple[int, int]]
 class Evidence:
     def __init__(self, root: Path, *, described: Collection[str] = ()) -> None:
         """`described` are the files of the diff that the task is about."""
-        self.changed: set[str] = set()
         self.urls: set[str] = set()
         self.memory_changes: list[str] = []
         self._root = root
+        self._changed: set[str] = set()
         self._described = described
-        self._began = time.time_ns()
+        self._began = self._step_began = time.time_ns()
+        self._changed_in_step: set[str] = set()
+
+    def begin_step(self) -> None:
+        self._step_began, self._changed_in_step = time.time_ns(), set()
+
+    def note_changes(self, names: set[str]) -> None:
+        self._changed |= names
+        self._changed_in_step |= names
 
     def note_use(self, use: Use) -> None:
         if use.call.ok and use.call.name != "recall":  # an old reply is no source
@@ -50,23 +58,25 @@ class Evidence:
             return {name for name in before.keys() & after.keys() if before[name] != after[name]}
         return {name for name, _ in before.items() ^ after.items()}
 
-    def untruth_in(self, text: str, *, will_remember: bool = False) -> str | None:
+    def untruth_in(self, text: str, *, for_all: bool = False, will_remember: bool = False) -> str | None:
+        """A worker's "I" stands for its own step, unless it speaks `for_all`."""
         for claim in file_claims(text, lambda name: os.path.isfile(self._root / name)):  # noqa: PTH113 - never raises
-            known = self.changed if claim.own else {*self.changed, *self._described}
-            if not any(self._changed(path, known) for path in claim.paths):
+            alone = claim.own and not for_all
+            known = self._changed_in_step if alone else {*self._changed, *(() if claim.own else self._described)}
+            if not any(self._shows(path, known, self._step_began if alone else self._began) for path in claim.paths):
                 return f"it said that it changed {' or '.join(claim.paths[:5])}, but no tool call or change shows that"
         if claims_to_remember(text) and not (self.memory_changes or will_remember):
             return "it said that it would remember something, but nothing went into the memory"
         return None
 
-    def _changed(self, claimed: str, known: Collection[str]) -> bool:
+    def _shows(self, claimed: str, known: Collection[str], since: int) -> bool:
         path = Path(os.path.normpath(self._root / claimed))
         name = path.relative_to(self._root).as_posix() if path.is_relative_to(self._root) else claimed
         # People and models both shorten app/cart.py to cart.py.
         if any(each == name or each.endswith(f"/{name}") for each in known):
             return True
         with suppress(OSError):  # in a folder that is not watched
-            return path.is_relative_to(self._root) and path.stat().st_mtime_ns > self._began
+            return path.is_relative_to(self._root) and path.stat().st_mtime_ns > since
         return False
 
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
@@ -117,6 +118,7 @@ class Governor:
         return Step(number=number, worker=planned.worker, task=planned.task, provider=provider)
 
     async def _carry_out(self, step: Step, steps: Sequence[Step]) -> Work:
+        self._evidence.begin_step()
         worker = RoleProvider(self._roles[step.worker], self._project, provider=step.provider)
         with hand_over(steps[: step.number - 1], inside=self._handout_folder(worker)) as earlier:
             prompt = render("step", **self._briefing, earlier=earlier.text, step=step, step_count=len(steps))
@@ -128,7 +130,7 @@ class Governor:
         self._progress.activity("summing up")
         with hand_over(steps, inside=self._handout_folder(self._lead)) as earlier:
             prompt = render("summary", **self._briefing, earlier=earlier.text)
-            assignment = self._assignment(prompt, self._evidence.untruth_in)
+            assignment = self._assignment(prompt, partial(self._evidence.untruth_in, for_all=True))
             reading = replace(assignment, mode="read_only", handouts=earlier.files, follow_up=True)
             return await self._work(self._lead, reading)
 

@@ -115,7 +115,7 @@ class Member(Provider):
         answer = (await call_provider(self, task, interrupt=request.interrupt)).answer
         if before is not None:
             self._changed |= await asyncio.to_thread(self._evidence.changes_since, before)
-        self._evidence.changed |= self._changed
+        self._evidence.note_changes(self._changed)
         return answer.model_copy(update={"text": answer.text.strip()})
 
     async def _ask_inner(self, task: Task) -> Answer:

@@ -52,5 +52,9 @@ class Record(Value):
         return sorted({path for work in self.works for path in work.files_changed})
 
     @property
+    def unverified_urls(self) -> list[str]:
+        return list(dict.fromkeys(url for work in self.works for url in work.unverified_urls))
+
+    @property
     def tool_counts(self) -> dict[str, int]:
         return dict(Counter(call.name for work in self.works for call in work.tool_calls))

@@ -43,7 +43,7 @@ def record_text(record: Record) -> str:
         "Tools": _counts(calls),
         "Files changed": _listed(record.files_changed),
         "Memory": "; ".join(record.memory_changes),
-        "Unverified addresses": _listed([*dict.fromkeys(url for work in record.works for url in work.unverified_urls)]),
+        "Unverified addresses": _listed(record.unverified_urls),
         "No summary": summary_failure.message if summary_failure else "",
     }
     lines = [f"- {name}: {text}" for name, text in facts.items() if text]
