@@ -8,6 +8,7 @@ from mco.github.repository import RepositoryApi
 
 CHECK_NAME = "MCO"
 MAX_TITLE_CHARS = 250
+MAX_SUMMARY_BYTES = 65_535
 
 
 @dataclass(frozen=True)
@@ -61,8 +62,7 @@ class Check:
         runs = [
             run
             async for run in self.repository.github.pages(path, params=params, key="check_runs")
-            if run.get("external_id") == self.external_id
-            and f"{(run.get('app') or {}).get('slug')}[bot]".lower() == self.account.lower()
+            if self._is_ours(run)
         ]
         return sorted(runs, key=lambda run: -run["id"])
 
@@ -70,11 +70,21 @@ class Check:
         return next((run for run in await self._runs() if (run["status"] == "completed") == completed), None)
 
     async def _create(self, body: dict[str, Any], *, completed: bool) -> Any:
-        if not self.account.endswith("[bot]"):
-            raise GitHubError("A personal token cannot write checks.", "The Action and the App can.", status=403)
         run = {"name": CHECK_NAME, "head_sha": self.head, "external_id": self.external_id, **self._linked(body)}
         path = f"{self.repository.path}/check-runs"
-        return await self.repository.github.create(path, run, find=lambda: self._latest(completed=completed))
+        try:
+            return await self.repository.github.create(path, run, find=lambda: self._latest(completed=completed))
+        except GitHubError as error:
+            if error.status != 403 or self.account.endswith("[bot]"):
+                raise
+            raise GitHubError(
+                "A personal token cannot write checks.", "The Action and the App can.", status=403
+            ) from error
+
+    def _is_ours(self, run: Any) -> bool:
+        slug = (run.get("app") or {}).get("slug")
+        other_app = slug and self.account.endswith("[bot]") and f"{slug}[bot]".lower() != self.account.lower()
+        return run.get("external_id") == self.external_id and not other_app
 
     async def _update(self, run_id: int, body: dict[str, Any]) -> None:
         path = f"{self.repository.path}/check-runs/{run_id}"
@@ -85,5 +95,7 @@ class Check:
 
 
 def _verdict(conclusion: str, title: str, summary: str) -> dict[str, Any]:
-    output = {"title": title[:MAX_TITLE_CHARS], "summary": summary or title}
+    # One byte too many would have the verdict refused, and the check left open.
+    fitting = (summary or title).encode()[:MAX_SUMMARY_BYTES].decode(errors="ignore")
+    output = {"title": title[:MAX_TITLE_CHARS], "summary": fitting}
     return {"status": "completed", "conclusion": conclusion, "output": output}

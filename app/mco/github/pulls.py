@@ -1,6 +1,6 @@
 """The calls about one pull request. Each write can be repeated, given a marker that its body ends with."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -73,7 +73,7 @@ class PullApi:
     async def post(self, body: str, *, marker: str, thread: int | None = None) -> Comment:
         """In the conversation, or as a reply in `thread`."""
         path = f"{self._pull}/comments/{thread}/replies" if thread else f"{self._issue}/comments"
-        posted = await self.github.create(path, {"body": body}, find=lambda: self.find(marker, inline=bool(thread)))
+        posted = await self._create(path, {"body": body}, lambda: self.find(marker, inline=bool(thread)))
         return Comment.model_validate(posted)
 
     async def find(self, marker: str, *, inline: bool) -> Comment | None:
@@ -108,20 +108,24 @@ class PullApi:
             stored = (each for each in await self._our_reviews() if each["state"] != "PENDING")
             return next((each for each in stored if (each["body"] or "").rstrip().endswith(marker)), None)
 
+        await self._create(path, review, find)
+
+    async def post_inline(self, commit: str, comment: Mapping[str, Any], *, marker: str) -> None:
+        path = f"{self._pull}/comments"
+        await self._create(path, {**comment, "commit_id": commit}, lambda: self.find(marker, inline=True))
+
+    async def _create(self, path: str, body: Mapping[str, Any], find: Callable[[], Awaitable[Any]]) -> Any:
+        """A review that an error left pending blocks all our later reviews, inline comments and replies."""
         try:
-            await self.github.create(path, review, find=find)
+            return await self.github.create(path, body, find=find)
         except GitHubError as error:
             # A person's pending review is their own draft, and not ours to delete.
             if "pending review" not in error.message or not self.account.endswith("[bot]"):
                 raise
-            for each in await self._our_reviews():
-                if each["state"] == "PENDING":
-                    await self.github.request("DELETE", f"{path}/{each['id']}")
-            await self.github.create(path, review, find=find)
-
-    async def post_inline(self, commit: str, comment: Mapping[str, Any], *, marker: str) -> None:
-        path = f"{self._pull}/comments"
-        await self.github.create(path, {**comment, "commit_id": commit}, find=lambda: self.find(marker, inline=True))
+        for each in await self._our_reviews():
+            if each["state"] == "PENDING":
+                await self.github.request("DELETE", f"{self._pull}/reviews/{each['id']}")
+        return await self.github.create(path, body, find=find)
 
     async def _our_reviews(self) -> list[Any]:
         reviews = self.github.pages(f"{self._pull}/reviews")

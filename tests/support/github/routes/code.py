@@ -189,7 +189,7 @@ def get_pull(request, repo, pull_number):
     pull = repo.pull(pull_number)
     files = pull.files()
     totals = {name: sum(file[name] for file in files) for name in ("additions", "deletions")}
-    return pull.json | totals | {"changed_files": len(files)}
+    return pull.json | totals | {"changed_files": len(files), "review_comments": len(pull.review_comments)}
 
 
 @route("GET", "R/pulls/{pull_number}/files", "pull_requests:read")

@@ -1,0 +1,100 @@
+"""Each write happens once, whatever GitHub answers."""
+
+import pytest
+
+from mco.github import client, repository
+from mco.github.checks import Check
+from mco.github.client import GitHub, GitHubError
+from mco.github.pulls import PullApi
+from mco.github.repository import own_login
+
+BOT = "github-actions[bot]"
+MARKER = "<!-- mco:test -->"
+BODY = f"Look\n{MARKER}"
+ANCHOR = {"path": "app.py", "line": 1, "side": "RIGHT", "body": BODY}
+NO_RESULTS = {"version": "2.1.0", "runs": [{"tool": {"driver": {"name": "MCO", "rules": []}}, "results": []}]}
+
+
+def connect(github, token):
+    async def give():
+        return token
+
+    return GitHub(github.api_url, give)
+
+
+@pytest.fixture
+def pr(github):
+    return github.create_repo().open_pull({"app.py": "x = 1\n"})
+
+
+@pytest.fixture
+async def api(github, pr, monkeypatch):
+    monkeypatch.setattr(client, "RETRY_PAUSE_SECONDS", 0)
+    monkeypatch.setattr(repository, "SARIF_POLL_PAUSES", (0, 0, 0))
+    async with connect(github, github.actions_token(pr.repo)) as connection:
+        yield PullApi(connection, "acme", "shop", 1, BOT)
+
+
+@pytest.mark.parametrize(("status", "stored"), [(502, True), (None, True), (502, False)])
+async def test_an_error_of_unknown_outcome_leaves_one_of_each(github, pr, api, status, stored):
+    pr.comment(BODY, by="oscar")
+    for route in ("/issues/1/comments$", "/reviews$", "/replies$", "/check-runs$"):
+        github.fail("POST", route, status, after_storing=stored)
+
+    await api.post(BODY, marker=MARKER)
+    await api.post_review(pr.head, BODY, [ANCHOR], marker=MARKER)
+    await api.post("Reply\n<!-- mco:reply -->", marker="<!-- mco:reply -->", thread=pr.review_comments[0]["id"])
+    await Check(api.repository, pr.head, "1", BOT).open()
+
+    assert [comment["user"]["login"] for comment in pr.comments] == ["oscar", BOT]
+    assert [len(thread.comments) for thread in pr.threads] == [2]
+    assert len(pr.checks) == 1
+
+
+async def test_our_leftover_pending_review_blocks_nothing(pr, api):
+    pr.add_review("Half made", BOT, state="PENDING")
+    await api.post_review(pr.head, BODY, [ANCHOR], marker=MARKER)
+    pr.add_review("Half made", BOT, state="PENDING")
+    await api.post("Reply", marker="Reply", thread=pr.review_comments[0]["id"])
+
+    assert [review["state"] for review in pr.reviews] == ["COMMENTED", "COMMENTED"]
+
+
+async def test_a_persons_own_draft_is_left_alone(github, pr):
+    pr.add_review("My notes", "alice", state="PENDING")
+
+    async with connect(github, github.personal_token("alice")) as connection:
+        api = PullApi(connection, "acme", "shop", 1, await own_login(connection))
+        with pytest.raises(GitHubError, match="one pending review"):
+            await api.post_review(pr.head, BODY, [ANCHOR], marker=MARKER)
+    assert [review["body"] for review in pr.reviews] == ["My notes"]
+
+
+async def test_a_verdict_too_long_in_bytes_still_closes_the_check(pr, api):
+    check = Check(api.repository, pr.head, "1", BOT)
+
+    await check.close("failure", "Long", "é" * 40_000, run_id=await check.open())
+
+    assert [check["conclusion"] for check in pr.checks] == ["failure"]
+
+
+async def test_threads_past_the_first_hundred_are_read(pr, api):
+    for number in range(101):
+        pr.review_comment(str(number), "app.py", 1)
+    pr.resolve(pr.threads[-1], by="alice")
+
+    resolutions = await api.resolutions()
+
+    assert len(resolutions) == 101
+    assert resolutions[pr.review_comments[-1]["id"]].resolved_by == "alice"
+
+
+async def test_a_sarif_upload_is_followed_to_its_end(pr, api):
+    async def upload(document):
+        return await api.repository.upload_sarif(document, commit=pr.head, ref="refs/pull/1/head")
+
+    pr.repo.sarif_pending_polls = 2
+    assert await upload(NO_RESULTS) is None
+    assert "rejected the SARIF upload: rejecting SARIF" in await upload(NO_RESULTS | {"runs": []})
+    pr.repo.sarif_pending_polls = 3
+    assert "had not finished" in await upload(NO_RESULTS)
