@@ -27,6 +27,8 @@ _VERSION = "jobs-1"
 _UNFINISHED = ["DELAYED", "ENQUEUED", "PENDING"]
 _BATCH = 1000
 
+_log = logging.getLogger(__name__)
+
 Handler = Callable[[Job], Awaitable[Sequence[Job]]]
 
 
@@ -57,6 +59,7 @@ class JobEngine:
             yield
         finally:
             patience = self._settings.drain_seconds if self._queues else 0
+            _log.info("Draining: running jobs have %s s to finish.", patience)
             await asyncio.to_thread(DBOS.destroy, workflow_completion_timeout_sec=patience)
             # DBOS made its thread pool the loop's, and has just shut it down.
             asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor())

@@ -84,7 +84,6 @@ async def _serve(
             await stop.wait()
         if listener:
             listener.close()  # its successor may have the port while this process drains
-        _log.info("Stopping; running jobs have %s s to finish.", settings.drain_seconds)
 
 
 def _stop_on_signal() -> asyncio.Event:
