@@ -9,6 +9,7 @@ from contextlib import suppress
 
 import psutil
 import pytest
+from mcp import Client, StdioServerParameters
 
 from tests.support.agents import says
 from tests.support.command_line import is_running, wait_until
@@ -17,8 +18,6 @@ pytestmark = pytest.mark.slow
 
 
 def connected():
-    from mcp import Client, StdioServerParameters
-
     return Client(StdioServerParameters(command=sys.executable, args=["-m", "mco", "serve"], env=dict(os.environ)))
 
 

@@ -13,7 +13,7 @@ from mco.config.schema import Config
 from mco.model.plan import Plan
 from mco.model.secrets import redacted
 from mco.report.json_providers import final_error, settings_json
-from mco.report.text import terminal
+from mco.report.text import counted, terminal
 from mco.review.request import Request
 from mco.review.synthesis import writer_among
 
@@ -102,8 +102,9 @@ def _plan_lines(invocation: Invocation, config: Config, request: Request, plans:
     }
     facts = {
         "Repository": request.workspace,
-        "Scope": f"{scopes[invocation.change_mode]}, in {', '.join(request.target_paths)}",
-        "Prompt": f"{len(request.briefing.prompt):,} characters" if request.briefing.prompt else None,
+        "Scope": scopes[invocation.change_mode],
+        "Only in": None if request.target_paths == (".",) else ", ".join(request.target_paths),
+        "Prompt": counted(len(request.briefing.prompt), "character") if request.briefing.prompt else None,
         "Mode": request.mode,
         "Strategy": f"divide {request.policy.divide}" if request.policy.divide else request.policy.strategy,
         "Summary by": _summarizer(request),

@@ -9,7 +9,7 @@ from rich.text import Text
 from mco.model.answer import Usage
 from mco.model.finding import LEVELS, MergedFinding
 from mco.model.review import Decision, ProviderResult, Review
-from mco.report.terminal_parts import Indented, finding_lines, heading, one_line, plain
+from mco.report.terminal_parts import Indented, Labelled, finding_lines, heading, one_line, plain
 from mco.report.text import counted
 
 MAX_NAMED_PATHS = 5  # for each reason that files were left out
@@ -92,13 +92,14 @@ def _some(paths: Sequence[str]) -> str:
 def _providers(review: Review, include_token_usage: bool) -> Iterator[RenderableType]:
     if not review.results:
         return
-    width = max(len(result.name) for result in review.results)
+    width = max(len(f"  ✓ {result.name}  ") for result in review.results)
     lines: list[RenderableType] = []
     for result in review.results:
         mark, style = ("✗", "red") if result.failure else ("-", "dim") if result.skipped else ("✓", "green")
         facts = " · ".join(_facts(result, review, include_token_usage))
-        line = Text.assemble(one_line(result.name, "bold"), " " * (width - len(result.name) + 2), one_line(facts))
-        lines.append(Indented(line, f"  {mark} ", style))
+        lines.append(
+            Labelled(Text.assemble((f"  {mark} ", style), one_line(result.name, "bold")), width, one_line(facts))
+        )
     if review.isolation:
         lines.append(Indented(one_line(f"Isolation: {review.isolation}", "dim"), "  "))
     yield Group(heading("Providers"), *lines)

@@ -1,5 +1,6 @@
 """The pieces of a terminal report. Text from outside enters only through `plain` and `one_line`."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from textwrap import dedent
@@ -30,11 +31,32 @@ class Indented:
     text: Text
     prefix: str = "  "
     prefix_style: str = ""
+    hang: int = 0  # a further indent for the lines after the first
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        lines = self.text.wrap(console, max(options.max_width - len(self.prefix), 1), overflow="fold")
+        indent = len(self.prefix) + self.hang
+        lines = self.text.wrap(console, max(options.max_width - indent, 1), overflow="fold")
         for number, line in enumerate(lines):
-            whole = Text.assemble(" " * len(self.prefix) if number else (self.prefix, self.prefix_style), line)
+            whole = Text.assemble(" " * indent if number else (self.prefix, self.prefix_style), line)
+            whole.rstrip()
+            yield whole
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """Text in a column beside its label or, where the terminal has no room for two columns, after it."""
+
+    label: Text
+    label_width: int
+    text: Text
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        if self.label_width > options.max_width // 3:
+            yield Indented(Text(" ").join([self.label, self.text]), "", hang=4)
+            return
+        for number, line in enumerate(self.text.wrap(console, options.max_width - self.label_width, overflow="fold")):
+            label = Text() if number else self.label
+            whole = Text.assemble(label, " " * (self.label_width - label.cell_len), line)
             whole.rstrip()
             yield whole
 
@@ -65,20 +87,25 @@ def finding_lines(finding: MergedFinding) -> Iterator[RenderableType]:
         yield Indented(plain(finding.recommendation.strip()))
     if finding.suggestion:
         yield Text("  Suggested:", "dim")
-        yield from (_code("  + ", line, "green") for line in dedent(finding.suggestion).rstrip("\n").split("\n"))
+        lines = dedent(finding.suggestion).rstrip("\n").split("\n")
+        yield from (Indented(plain(line, "green"), "  + ", "green") for line in lines)
     for member in finding.members[1:]:
-        if member.finding.title != finding.title:
-            yield Indented(one_line(f"{member.provider}: {member.finding.title}", "dim"), "  = ", "dim")
+        if _words(member.finding.title) != _words(finding.title):
+            yield Indented(one_line(f"Also, by {member.provider}: {member.finding.title}", "dim"))
     for vote in finding.debate.votes if finding.debate else ():
         verb, style = _VOTES[vote.verdict]
         yield Indented(one_line(f"{vote.provider} {verb}{': ' if vote.reason else ''}{vote.reason}"), "  * ", style)
+
+
+def _words(title: str) -> list[str]:
+    return re.findall(r"\w+", title.lower())
 
 
 def _facts(finding: MergedFinding) -> Iterator[str]:
     if finding.diff_scope == "related":
         yield "outside the diff"
     yield finding.category
-    supporters = ", ".join((*finding.detected_by, *finding.confirmed_by))
+    supporters = " + ".join(", ".join(names) for names in (finding.detected_by, finding.confirmed_by) if names)
     yield f"{supporters} ({finding.support}/{finding.panel_size}, {finding.consensus_score:.2f})"
     if finding.short_id:
         yield finding.short_id
