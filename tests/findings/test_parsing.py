@@ -1,0 +1,177 @@
+import json
+
+import pytest
+
+from mco.findings.claim import MAX_TITLE_CHARS
+from mco.findings.parse import MAX_FINDINGS_PER_ANSWER, parse_answer
+from tests.support.agents import finding
+
+
+def envelope(*findings):
+    return json.dumps({"findings": findings})
+
+
+def titles(text):
+    return [each.title for each in parse_answer(text, "bot").findings]
+
+
+def only(**fields):
+    [parsed] = parse_answer(envelope({"severity": "high", "title": "T"} | fields), "bot").findings
+    return parsed
+
+
+REAL = envelope(finding("Real"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        REAL,
+        f"\ufeffHere is my review:\r\n```json\r\n{REAL}\r\n```\r\nThat is all.",
+        json.dumps([finding("Real")]),
+        json.dumps(finding("Real")),
+        json.dumps({"result": {"Findings": [finding("Real")]}, "extra": 1}),
+        '{"type": "start"}\n' + json.dumps({"type": "item", "text": json.dumps({"message": f"Done. {REAL}"})}),
+        REAL.replace("}]}", "},]}"),
+        f"if (x) {{ a[{{ and then {REAL}",
+    ],
+    ids=["bare", "fenced", "list", "lone", "nested", "escaped twice", "last comma", "after stray brackets"],
+)
+def test_the_findings_are_found_anywhere_in_the_answer(text):
+    assert titles(text) == ["Real"]
+    assert parse_answer(text, "bot").reason == "ok"
+
+
+def test_findings_on_json_lines_all_count():
+    assert titles("\n".join(json.dumps(finding(title)) for title in "AB")) == ["A", "B"]
+
+
+def test_a_quoted_empty_answer_is_not_taken_for_the_real_one():
+    real = envelope(finding("A lone { in a string"))
+
+    assert titles(f'With nothing to say I would print {{"findings": []}}. But:\n{real}') == ["A lone { in a string"]
+    assert titles(f'{real}\nI did not print {{"findings": []}} because of it.') == ["A lone { in a string"]
+
+
+def test_the_final_answer_beats_a_longer_draft():
+    draft = envelope(finding("Draft one"), finding("Draft two"))
+
+    assert titles(f"{draft}\nOn second thought:\n{REAL}") == ["Real"]
+    assert titles(f"{draft}\nNone of that holds.\n{envelope()}") == []
+
+
+def test_an_echo_of_the_contract_is_not_the_answer():
+    assert titles(REAL + "\n" + envelope({"severity": "critical|high|medium|low", "title": "..."})) == ["Real"]
+
+
+@pytest.mark.parametrize("text", [envelope(), "[]", "```json\n[]\n```", f"All good.\n{envelope()}\n"])
+def test_an_empty_list_is_a_clean_answer(text):
+    parsed = parse_answer(text, "bot")
+
+    assert (parsed.findings, parsed.dropped_count, parsed.reason) == ((), 0, "ok")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "Looks good to me!",
+        "- [ ] read the diff\n- [ ] answer",
+        '{"status": "ok"}',
+        '{"findings": null}',
+        '{"findings": "none"}',
+        REAL[:-30],
+        f"{envelope()}\nWait, there is one:\n{REAL[:-30]}",
+        "{'findings': [{'severity': 'high', 'title': 'T'}]}",
+        envelope("just words"),
+    ],
+)
+def test_an_unreadable_answer_is_never_zero_findings(text):
+    parsed = parse_answer(text, "bot")
+
+    assert parsed.findings == ()
+    assert parsed.reason != "ok"
+
+
+def test_a_repeated_id_loses_nothing():
+    parsed = parse_answer(envelope(finding("A"), finding("B"), finding("C", finding_id="1-2")), "bot")
+
+    assert len({each.finding_id for each in parsed.findings}) == 3
+
+
+def test_a_sparse_finding_beside_a_full_one_is_completed():
+    sparse = {"severity": "low", "category": "bug", "title": "B", "evidence": {"file": "a.py", "snippet": "x"}}
+
+    _, completed = parse_answer(envelope(finding("A"), sparse), "bot").findings
+
+    assert (completed.finding_id, completed.recommendation, completed.confidence) == ("bot:2", "", 0)
+    assert completed.fingerprint
+
+
+def test_a_malformed_finding_is_counted_and_spares_the_others():
+    parsed = parse_answer(envelope(finding("A", severity=["high"]), finding("B"), {"severity": "low"}, 7), "bot")
+
+    assert ([each.title for each in parsed.findings], parsed.dropped_count) == (["B"], 3)
+    assert parsed.reason == "schema_invalid"
+
+
+def test_severity_and_category_are_read_as_models_write_them():
+    assert (only(severity="Critical").severity, only(severity=" WARNING ").severity) == ("critical", "medium")
+    categories = [only(category=name).category for name in ("correctness", "Security", "test_gap")]
+    assert categories == ["bug", "security", "test-gap"]
+
+
+@pytest.mark.parametrize(
+    ("given", "read"), [(7, 1), (-1, 0), ("0.8", 0.8), ("85%", 0.85), ("high", 0.9), (float("nan"), 0), ([], 0)]
+)
+def test_confidence_is_between_0_and_1(given, read):
+    assert only(confidence=given).confidence == read
+
+
+@pytest.mark.parametrize(
+    ("evidence", "place"),
+    [
+        ({"file": "a.py", "line": "12"}, ("a.py", 12, None)),
+        ({"file": "a.py", "line": "12-14"}, ("a.py", 12, 14)),
+        ({"file": "a.py", "line": 12, "end_line": 14}, ("a.py", 12, 14)),
+        ({"file": "a.py", "line": 12, "end_line": 3}, ("a.py", 12, None)),
+        ({"file": "a.py:12"}, ("a.py", 12, None)),
+        ({"file": "a.py", "line": 0}, ("a.py", None, None)),
+        ({"file": "a.py", "line": True}, ("a.py", None, None)),
+        ({"file": "a.py", "line": 10**30}, ("a.py", None, None)),
+        ({"file": 'café/a"b.py'}, ('café/a"b.py', None, None)),
+        ({"file": "N/A"}, ("", None, None)),
+    ],
+)
+def test_a_place_is_read_in_its_usual_spellings(evidence, place):
+    read = only(evidence=evidence).evidence
+
+    assert (read.file, read.line, read.end_line) == place
+
+
+def test_a_suggestion_keeps_its_fences():
+    assert only(suggestion="a = '```'\r\nb = '````'").suggestion == "a = '```'\nb = '````'"
+
+
+def test_text_is_bounded_and_storable():
+    title = only(title="a\0b\ud800" + "c" * 9_000).title
+
+    assert len(title) == MAX_TITLE_CHARS
+    assert title.encode().startswith("a\ufffdb\ufffd".encode())
+
+
+def test_an_agent_cannot_pass_for_a_linter():
+    assert only(rule="S608").rule is None
+
+
+def test_past_the_limit_the_worst_are_kept_and_the_rest_counted():
+    many = [{"severity": "low", "title": "L"}] * MAX_FINDINGS_PER_ANSWER + [{"severity": "critical", "title": "C"}]
+
+    parsed = parse_answer(envelope(*many), "bot")
+
+    assert (len(parsed.findings), parsed.dropped_count, parsed.findings[0].title) == (MAX_FINDINGS_PER_ANSWER, 1, "C")
+
+
+@pytest.mark.parametrize("unit", ["{", "[", '{"a":', "[{", '{"a":"\\"'])
+def test_a_flood_of_brackets_does_not_hide_the_answer(unit):
+    assert titles(unit * 40_000 + "\n" + REAL) == ["Real"]

@@ -1,0 +1,177 @@
+import pytest
+
+from mco.findings.claim import read_finding
+from mco.findings.paths import PathIndex
+from mco.findings.symbols import enclosing_function
+from mco.findings.verify import verify
+from mco.model.change import FileChange, Hunk
+from tests.support.agents import finding
+
+CODE = """\
+import math
+
+
+def mean(values):
+    total = sum(values)
+    count = len(values)
+    return total / count
+
+
+def spread(values):
+    count = len(values)
+    return math.sqrt(count) + lookup("size")
+"""
+
+
+def checked(text=CODE, change=None, **claim):
+    return verify(read_finding(finding(**claim), "1"), text=text, change=change)
+
+
+def lines(**claim):
+    evidence = checked(**claim).evidence
+    return evidence.line, evidence.end_line
+
+
+@pytest.mark.parametrize(
+    ("claim", "reason"),
+    [
+        ({"text": None}, "the file does not exist"),
+        ({"line": 7, "snippet": "return eval(user_input)"}, "the quoted code is not in the file"),
+        ({"line": 99}, "line 99 is past the end of the file, which has 12"),
+    ],
+)
+def test_invented_evidence_is_discarded_with_the_reason(claim, reason):
+    assert checked(**claim) == reason
+
+
+@pytest.mark.parametrize(
+    "snippet",
+    [
+        "return total / count",
+        "return   total/count",
+        "+    return total / count",
+        "7: return total / count",
+        "```python\nreturn total / count\n```",
+        "`return total / count`",
+        "return total / count  # fails when empty",
+        "-    return 0\n+    return total / count",
+        "return total ... count",
+    ],
+)
+@pytest.mark.parametrize("line", [2, 7, 500, None])
+def test_the_quote_corrects_the_line_and_names_the_function(snippet, line):
+    evidence = checked(line=line, snippet=snippet).evidence
+
+    assert (evidence.line, evidence.symbol) == (7, "mean")
+
+
+def test_the_kind_of_quotation_mark_does_not_matter():
+    assert lines(snippet="lookup('size')") == (12, None)
+
+
+def test_a_quote_of_several_lines_gives_the_range():
+    assert lines(snippet="total = sum(values)\ncount = len(values)") == (5, 6)
+
+
+def test_of_two_copies_the_nearer_is_meant_unless_the_other_is_new():
+    change = FileChange("app.py", "modified", (Hunk(10, 0, 11, 1, lines=("+    count = len(values)",)),))
+
+    assert lines(line=4, snippet="count = len(values)") == (6, None)
+    assert lines(line=12, snippet="count = len(values)") == (11, None)
+    assert lines(line=4, snippet="count = len(values)", change=change) == (11, None)
+
+
+def test_a_quote_of_removed_code_points_to_where_it_was():
+    hunk = Hunk(6, 3, 6, 2, lines=("     count = len(values)", "-    assert count > 0", "     return total / count"))
+
+    assert lines(snippet="assert count > 0", change=FileChange("app.py", "modified", (hunk,))) == (7, None)
+
+
+def test_a_finding_about_a_deleted_file_stands_without_a_line():
+    change = FileChange("app.py", "deleted", (Hunk(1, 1, 0, 0, lines=("-check_access(user)",)),))
+
+    assert lines(text=None, snippet="check_access(user)", change=change) == (None, None)
+
+
+def test_a_finding_with_no_file_stands_without_a_line():
+    assert lines(text=None, file="", line=3) == (None, None)
+
+
+@pytest.mark.parametrize(
+    "text", ["a\r\nb\r\nfail(now)\r\n", "a\nb\nfail(now)", "a\f\u2028\r\x85a\nb\nfail(now)\n", "\ufffd\nb\nfail(now)\n"]
+)
+def test_lines_are_counted_as_git_counts_them(text):
+    assert lines(text=text, snippet="fail(now)") == (3, None)
+
+
+def test_a_linter_is_trusted_for_its_line_and_gets_its_quote():
+    evidence = checked(line=7, rule="X1", snippet="something else").evidence
+
+    assert (evidence.line, evidence.snippet) == (7, "return total / count")
+
+
+FIX = "    return total / count if count else 0"
+
+
+@pytest.mark.parametrize(
+    ("claim", "kept"),
+    [
+        ({"line": 7}, True),
+        ({"line": 3}, True),
+        ({"line": 7, "snippet": ""}, False),
+        ({"line": 2, "end_line": 4}, False),
+        ({"line": 7, "suggestion": FIX.strip()}, False),
+        ({"line": 7, "suggestion": "    return total / count"}, False),
+        ({"line": 7, "suggestion": f"    count = len(values)\n{FIX}"}, False),
+        ({"line": 7, "snippet": "total / count", "suggestion": "    total / max(count, 1)"}, False),
+    ],
+    ids=["exact", "moved", "unquoted", "other length", "unindented", "no change", "repeats a neighbour", "partial"],
+)
+def test_a_suggestion_is_kept_only_where_it_surely_fits(claim, kept):
+    outcome = checked(**{"snippet": "return total / count", "suggestion": FIX} | claim)
+
+    assert outcome.suggestion == (FIX if kept else None)
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "async def save(self,",
+        "export async function save(a) {",
+        "const save = async (a) => {",
+        "func (s *Store) save(a int) error {",
+        "pub(crate) fn save(a: u8) {",
+        "public static List<String> save(int a) throws IOException {",
+        "static int save(char *a) {",
+        "def self.save",
+    ],
+)
+def test_the_function_is_named_in_many_languages(head):
+    assert enclosing_function([head, "    if (a) {", "        fail()"], 3) == "save"
+
+
+def test_a_line_after_a_function_is_in_none():
+    assert enclosing_function(["def save():", "    pass", "LIMIT = 3"], 3) is None
+
+
+@pytest.mark.parametrize(
+    ("claimed", "real"),
+    [
+        ("./src/app.py", "src/app.py"),
+        ("b/src/app.py", "src/app.py"),
+        ("src\\app.py", "src/app.py"),
+        ("/checkout/src/app.py", "src/app.py"),
+        ("file:///elsewhere/src/app.py", "src/app.py"),
+        ("SRC/App.py", "src/app.py"),
+        ('"caf\\303\\251/my file.py"', "café/my file.py"),
+        ("my%20file.py", "café/my file.py"),
+        ("cafe\u0301/my file.py", "café/my file.py"),
+        ('a"b.py', 'a"b.py'),
+        ("app.py", None),
+        ("../../etc/passwd", None),
+    ],
+)
+def test_a_path_is_resolved_to_the_one_file_that_it_can_mean(claimed, real):
+    index = PathIndex(["src/app.py", "lib/app.py", "café/my file.py", 'a"b.py'], roots=["/checkout"])
+
+    assert index.resolve(claimed) == real
