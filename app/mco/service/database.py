@@ -41,8 +41,6 @@ runs = sa.Table(
     sa.Column("created_at", sa.Double, nullable=False, index=True),
     sa.Column("started_at", sa.Double),
     sa.Column("ended_at", sa.Double),
-    sa.Column("findings", sa.Integer),
-    sa.Column("confirmed", sa.Integer),
     sa.Column("cost_usd", sa.Double),
     sa.Index("ix_mco_runs_pull_request", "repository_id", "number"),
 )

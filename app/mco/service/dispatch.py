@@ -9,9 +9,8 @@ import time
 from hashlib import sha256
 
 from mco.github.checks import CHECK_NAME
-from mco.github.errors import GitHubError
 from mco.github.payloads import PullRequest
-from mco.pull_request.door import Ask, Door
+from mco.pull_request.door import Ask
 from mco.pull_request.flow import close_check, open_check
 from mco.service import metrics, runs
 from mco.service.context import App
@@ -72,7 +71,8 @@ async def tidy(app: App, job: Job) -> list[Job]:
         if run.check_open and not run.active:
             # A check is found by its commit, so a later run of the same commit has taken this one over.
             if not any(other.head == run.head and other.sequence > run.sequence for other in history):
-                await _close(run, await open_door(app, job.source, run.id))
+                conclusion = "cancelled" if run.status == "cancelled" else "failure"
+                await close_check(job.ref, await open_door(app, job.source, run.id), run.head, conclusion, run.outcome)
             await runs.update(app.database, run.id, check_open=False)
     return []
 
@@ -131,10 +131,3 @@ async def _cancel(app: App, earlier: list[Run], reason: str) -> None:
             _log.info("Cancelled run %s: %s.", run.id, reason)
         if run.active or run.check_open:
             await app.jobs.cancel(review_job_name(run.id))
-
-
-async def _close(run: Run, door: Door) -> None:
-    try:
-        await close_check(run.ref, door, run.head, "cancelled" if run.status == "cancelled" else "failure", run.outcome)
-    except GitHubError as error:
-        _log.warning("The check of run %s cannot be closed: %s", run.id, error)

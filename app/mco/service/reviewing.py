@@ -9,6 +9,8 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from mco.model.answer import Usage
+from mco.model.review import Review
 from mco.pull_request.door import Door
 from mco.pull_request.flow import Examined, Published, examine, publish
 from mco.service import metrics, runs
@@ -16,14 +18,20 @@ from mco.service.answers import StoredAnswers
 from mco.service.context import App
 from mco.service.doors import open_door
 from mco.service.jobs import Job
-from mco.service.progress import for_history, recording
+from mco.service.progress import Progress, for_history, recording
 from mco.service.runs import Run, Status
 
 # A cancelled run stops within a second or two, unless its worker has died.
 MAX_HANDOVER_SECONDS = 15
 
 _EXAMINED = "examined"
-_STATUS: dict[str, Status] = {"success": "passed", "neutral": "skipped", "skipped": "skipped", "cancelled": "cancelled"}
+_RAW_OUTPUT = {"fresh": {"reviewed": {"review": {"results": {"__all__": {"answer": {"stdout", "stderr"}}}}}}}
+_STATUS: dict[str, Status] = {
+    "success": "passed",
+    "neutral": "skipped",
+    "skipped": "skipped",
+    "action_required": "blocked",
+}
 
 _log = logging.getLogger(__name__)
 
@@ -39,7 +47,7 @@ async def review(app: App, job: Job) -> list[Job]:
         if examined is None or not await runs.advance(app.database, run.id, "publishing"):
             return []
         published = await publish(examined, door)
-        await _record(app, run, published)
+        await _record(app, run, examined, published)
     # The delivery that announced the newer head may never come.
     return [job.followed_by("tidy", {}), job.followed_by("dispatch", {})] if published.stale else []
 
@@ -77,24 +85,25 @@ async def _examine(app: App, run: Run, door: Door) -> Examined | None:
                 run.ref, replace(door, work_folder=Path(folder), listener=listener, store=store), run.ask
             )
     metrics.REVIEW_SECONDS.observe(time.time() - began)
-    await runs.save_document(app.database, run.id, _EXAMINED, examined)
+    await runs.save_document(app.database, run.id, _EXAMINED, examined, without=_RAW_OUTPUT)
     return examined
 
 
-async def _record(app: App, run: Run, published: Published) -> None:
-    figures = {}
-    if result := published.review:
-        await runs.save_document(app.database, run.id, runs.REVIEW, for_history(result))
-        figures = {
-            "findings": len(result.standing),
-            "confirmed": len(result.confirmed),
-            "cost_usd": result.usage.cost_usd,
-        }
+async def _record(app: App, run: Run, examined: Examined, published: Published) -> None:
+    # A review that stands lists the reviewers of an earlier run, whose cost is that run's.
+    progress = Progress.model_validate(await runs.load_document(app.database, run.id, runs.PROGRESS) or {})
+    called = [result for result in (examined.review or Review()).results if result.name in progress.lanes]
+    cost = Usage.total(result.answer.usage for result in called).cost_usd
+    if whole := published.review:
+        whole = whole.model_copy(update={"results": tuple(called) or whole.results})
+        await runs.save_document(app.database, run.id, runs.REVIEW, for_history(whole))
+
     status = "cancelled" if published.stale else _STATUS.get(published.conclusion, "failed")
-    if await runs.advance(app.database, run.id, status, outcome=published.title, check_open=published.stale, **figures):
+    outcome = f"{published.title}. {published.halt.message}" if published.halt else published.title
+    if await runs.advance(app.database, run.id, status, outcome=outcome, check_open=published.stale, cost_usd=cost):
         metrics.REVIEWS.labels(status).inc()
-        for provider in result.results if result else ():
-            metrics.count_result(provider)
+        for result in called:
+            metrics.count_result(result)
     for problem in published.problems:
         _log.warning("%s", problem)
-    _log.info("The run ended as %s: %s", status, published.title)
+    _log.info("The run ended as %s: %s", status, outcome)

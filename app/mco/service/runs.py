@@ -13,7 +13,7 @@ from mco.pull_request.door import Ask, PullRequestRef
 from mco.service.database import documents, runs, transaction
 from mco.service.jobs import Source
 
-Status = Literal["queued", "running", "publishing", "passed", "failed", "skipped", "cancelled", "error"]
+Status = Literal["queued", "running", "publishing", "passed", "failed", "blocked", "skipped", "cancelled", "error"]
 STATUSES: tuple[Status, ...] = get_args(Status)
 ACTIVE: tuple[Status, ...] = ("queued", "running", "publishing")
 
@@ -46,8 +46,6 @@ class Run(Value):
     created_at: float
     started_at: float | None = None
     ended_at: float | None = None
-    findings: int | None = None
-    confirmed: int | None = None
     cost_usd: float | None = None
 
     @property
@@ -150,10 +148,10 @@ def repositories(connection: sa.Connection) -> dict[int, str]:
 
 
 @transaction
-def save_document(connection: sa.Connection, run_id: str, name: str, value: BaseModel) -> None:
+def save_document(connection: sa.Connection, run_id: str, name: str, value: BaseModel, *, without: Any = None) -> None:
     connection.execute(documents.delete().where(documents.c.run_id == run_id, documents.c.name == name))
     # Escaped to ASCII: PostgreSQL refuses a NUL, and both databases half a surrogate pair.
-    body = json.dumps(value.model_dump(mode="json"))
+    body = json.dumps(value.model_dump(mode="json", exclude=without))
     connection.execute(documents.insert().values(run_id=run_id, name=name, body=body, saved_at=time.time()))
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from urllib.parse import quote
 
+from mco.model.answer import Usage
 from mco.model.finding import Evidence, MergedFinding
 from mco.model.review import ProviderResult, Review
 from mco.service.progress import Lane, Progress
@@ -53,6 +54,10 @@ class RunView:
     def rows(self) -> list[Row]:
         final = {result.name: result for result in self.review.results} if self.review else {}
         return [self._row(lane, final.get(name, lane.result)) for name, lane in self.progress.lanes.items()]
+
+    @property
+    def usage(self) -> Usage:
+        return Usage.total(row.result.answer.usage for row in self.rows if row.result)
 
     def cells(self, finding: MergedFinding) -> list[Cell]:
         return [_cell(finding, result) for result in self.review.results] if self.review else []
