@@ -88,8 +88,8 @@ def _in_sentence(sentence: str, is_file: Callable[[str], bool]) -> Iterator[Clai
         return not _UNREAL.search(clause) and not re.match(r" (?:no|nothing|none)\b", sentence[match.end() :])
 
     if own := [match for match in _OWN.finditer(sentence) if real(match)]:
-        for match in own:
-            yield from _objects(sentence[match.end() :], is_file, own=match[0][0] in "Ii")
+        for each in own:
+            yield from _objects(sentence[each.end() :], is_file, own=each[0][0] in "Ii")
     elif (match := _PASSIVE.search(sentence)) and real(match):
         names = _names(sentence[: match.end()] + _CLAUSE_END.split(sentence[match.end() :])[0], is_file)
         if names and not _HISTORY.search(sentence):
