@@ -23,6 +23,10 @@ def loaded_by_agents(path: str) -> bool:
     return _LOADED_BY_AGENTS.search(path) is not None
 
 
+def holds_instructions(path: str) -> bool:
+    return path in _TOP_INSTRUCTION_FILES or path.rpartition("/")[2] in _INSTRUCTION_NAMES
+
+
 def instruction_files(changed_paths: Iterable[str]) -> list[str]:
     """Where instructions for these paths may be, the most general first."""
     folders = {PurePosixPath()} | {folder for path in changed_paths for folder in PurePosixPath(path).parents}

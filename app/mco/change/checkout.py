@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import shutil
 from base64 import b64encode
 from collections.abc import AsyncIterator, Iterable, Sequence
@@ -12,7 +13,7 @@ from tempfile import mkdtemp
 from mco.change.agent_files import instruction_files, loaded_by_agents
 from mco.change.diff import diff_commits
 from mco.change.exclusions import without_noise
-from mco.change.git import Git
+from mco.change.git import Git, GitUnreachable
 from mco.change.snapshot import GitSnapshot
 from mco.model.change import Change
 from mco.model.errors import GitError
@@ -20,6 +21,9 @@ from mco.model.secrets import remember_secret
 
 _INHERITED = ("PATH", "TMPDIR", "GIT_EXEC_PATH", "GIT_SSL_CAINFO", "GIT_SSL_CAPATH", "SSL_CERT_FILE", "SSL_CERT_DIR")
 _PROXY_VARIABLES = ("http_proxy", "https_proxy", "all_proxy", "no_proxy")
+_OUTAGE = re.compile(
+    r"error: (5\d\d|429)|connect|resolve host|timed out|Empty reply|early EOF|RPC failed", re.IGNORECASE
+)
 # These beat the pull request's .gitattributes, which could hide a diff or run a filter.
 _NEUTRAL_ATTRIBUTES = "* !diff !filter !text !eol !crlf !ident !working-tree-encoding\n"
 _SETTINGS = (
@@ -45,6 +49,8 @@ class Checkout:
         except GitError as error:
             if "could not read Username" in error.message or "Authentication failed" in error.message:
                 raise GitError("GitHub refused the token for the fetch.", "It needs `contents: read`.") from error
+            if _OUTAGE.search(error.message):
+                raise GitUnreachable(error.message) from error
             raise
 
     async def has(self, commit: str) -> bool:

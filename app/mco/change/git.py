@@ -13,6 +13,10 @@ MAX_OUTPUT_BYTES = 128 * 1024 * 1024
 MAX_SECONDS = 900
 
 
+class GitUnreachable(GitError):
+    """The remote did not answer, and may later."""
+
+
 def display_path(raw: bytes) -> str:
     """A name that is not UTF-8 keeps its odd bytes as `\\xe9`, so that every output can hold it."""
     return raw.decode(errors="backslashreplace")

@@ -58,7 +58,7 @@ def merge_findings(reports: Mapping[str, Sequence[Finding]], panel: Panel) -> li
     # Ties are broken by position further on, so positions must not come from the input's order.
     claims = sorted(((name, finding) for name, findings in reports.items() for finding in findings), key=_content)
     taken: set[str] = set()
-    return ranked(_merged(members, panel, _short_id(members[0].finding, taken)) for members in group(claims))
+    return ranked(_merged(members, panel, new_short_id(members[0].finding, taken)) for members in group(claims))
 
 
 def join(findings: Sequence[MergedFinding], panel: Panel, reason: str) -> MergedFinding:
@@ -94,7 +94,7 @@ def _merged(members: Sequence[Member], panel: Panel, short_id: str) -> MergedFin
     )
 
 
-def _short_id(lead: Finding, taken: set[str]) -> str:
+def new_short_id(lead: Finding, taken: set[str]) -> str:
     """A new id, added to `taken`. It leaves out the line, so that it survives an edit further up."""
     seed = f"{lead.evidence.file}\n{lead.title}"
     for salt in chain(("", lead.evidence.line), (f"{len(taken)}.{attempt}" for attempt in range(40))):

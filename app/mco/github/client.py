@@ -3,7 +3,7 @@
 import re
 import time
 from asyncio import sleep
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
 from contextlib import suppress
 from functools import cache
 from time import monotonic
@@ -54,7 +54,7 @@ class GitHub:
         )
 
     async def __aenter__(self) -> Self:
-        await self._kit.__aenter__()
+        await self._kit.__aenter__()  # type: ignore[no-untyped-call]
         return self
 
     async def __aexit__(self, *failure: object) -> None:
@@ -96,7 +96,7 @@ class GitHub:
         params: Mapping[str, Any] | None = None,
         headers: Mapping[str, str] | None = None,
         key: str | None = None,
-    ) -> AsyncIterator[Any]:
+    ) -> AsyncGenerator[Any, None]:
         """Each item of a list. `key` names the list in a reply that wraps it."""
         query: Mapping[str, Any] | None = {"per_page": 100, **(params or {})}
         for _ in range(MAX_PAGES):

@@ -22,7 +22,10 @@ async def own_login(github: GitHub) -> str:
         if error.status != 403:
             raise
     # An installation's token, GITHUB_TOKEN included, has no /user.
-    login = (await github.graphql("query { viewer { login } }"))["viewer"]["login"]
+    try:
+        login = (await github.graphql("query { viewer { login } }"))["viewer"]["login"]
+    except GitHubError:
+        login = "github-actions"
     return f"{login.removesuffix('[bot]')}[bot]"
 
 
@@ -52,6 +55,9 @@ class RepositoryApi:
                 raise
             return None
         return str(reply["merge_base_commit"]["sha"])
+
+    async def branch_tip(self, branch: str) -> str:
+        return str((await self.github.request("GET", f"{self.path}/git/ref/heads/{quote(branch)}"))["object"]["sha"])
 
     async def file(self, path: str, ref: str | None = None) -> bytes | None:
         raw = {"Accept": "application/vnd.github.raw+json"}

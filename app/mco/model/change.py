@@ -92,6 +92,10 @@ class Change:
     def by_path(self) -> dict[str, FileChange]:
         return {file.path: file for file in self.files}
 
+    @cached_property
+    def by_old_path(self) -> dict[str, FileChange]:
+        return {file.old_path or file.path: file for file in self.files if file.status != "added"}
+
     @property
     def changed_lines(self) -> int:
         return sum(file.changed_line_count for file in self.files)

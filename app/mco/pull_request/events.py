@@ -10,6 +10,7 @@ from mco.model.errors import InputError
 from mco.model.value import Value
 from mco.pull_request.door import Name, PullRequestRef
 
+MERGE_GROUP = "merge-group"  # the `external_id` of a check run on a merge queue's commit
 _NEW_CODE = ("opened", "reopened", "synchronize", "ready_for_review")
 
 
@@ -82,7 +83,7 @@ def _read(name: str, action: object, payload: Mapping[str, Any]) -> Happening | 
         run = payload["check_run"]
         if not str(run.get("external_id")).isdigit():
             return (
-                MergeGroup(**_names(payload), head=run["head_sha"]) if run.get("external_id") == "merge-group" else None
+                MergeGroup(**_names(payload), head=run["head_sha"]) if run.get("external_id") == MERGE_GROUP else None
             )
         return Rerun(ref=_ref(payload, run["external_id"]), head=run["head_sha"], sender=payload["sender"]["login"])
     if name == "check_suite" and action == "rerequested":

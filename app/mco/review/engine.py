@@ -20,7 +20,7 @@ from mco.review.request import Request
 async def run_review(request: Request) -> Review:
     policy, change = request.policy, request.change
     request.listener(RunStarted(request.task_id, tuple(each.name for each in request.providers), policy.strategy))
-    review = _empty_review(request)
+    review = empty_review(request)
     if change.mode != "whole" and not change.files:
         cause = "every changed file was left out" if change.left_out else "the diff is empty"
         return _noted(review, f"Nothing to review: {cause}.")
@@ -42,7 +42,7 @@ async def run_review(request: Request) -> Review:
     return review
 
 
-def _empty_review(request: Request) -> Review:
+def empty_review(request: Request) -> Review:
     return Review(
         command=request.command,
         task_id=request.task_id,

@@ -42,6 +42,8 @@ def _prompt(
     briefing, name = request.briefing, assignment.provider.name
     share = assignment.provider.max_prompt_bytes // 8  # a small model's prompt must leave room for the diff
     paths = set(about)
+    # An earlier finding goes with the batch that holds its file, or else with the last.
+    assigned = {file.path for file in assignment.files} if briefing.earlier else set()
     return render(
         request.command,
         assigned=assignment.scope,
@@ -60,17 +62,13 @@ def _prompt(
             finding
             for finding in briefing.earlier
             if name in (*finding.detected_by, *finding.confirmed_by)
-            and (finding.evidence.file in paths or (part[0] == part[1] and _elsewhere(request, finding.evidence.file)))
+            and (finding.evidence.file in paths or (part[0] == part[1] and finding.evidence.file not in assigned))
         ],
         prior=_shared_out(prior, min(MAX_PRIOR_CHARS, 2 * share)),
         prompt=briefing.prompt,
         scope=_scope(request, assignment, batch),
         allow_paths=request.policy.allow_paths,
     )
-
-
-def _elsewhere(request: Request, path: str) -> bool:
-    return path not in request.change.by_path
 
 
 def _shared_out(texts: Mapping[str, str], limit: int) -> dict[str, str]:

@@ -1,0 +1,38 @@
+"""How `mco pr` and `mco stats` find GitHub, and what they are pointed at."""
+
+import os
+import re
+
+from mco.model.errors import InputError
+
+_REPOSITORY = r"(?:https?://[^/\s]+/)?([\w-][\w.-]{0,99})/(\.*[\w-][\w.-]{0,99}?)"
+
+
+def api_url() -> str:
+    url = os.environ.get("GITHUB_API_URL", "").strip() or "https://api.github.com"
+    if not re.fullmatch(r"https?://[^\s/]\S*", url):
+        raise InputError("GITHUB_API_URL is not a URL.", "For Enterprise Server it is https://HOST/api/v3.")
+    return url
+
+
+def token() -> str:
+    value = os.environ.get("GITHUB_TOKEN", "").strip() or os.environ.get("GH_TOKEN", "").strip()
+    if not value:
+        raise InputError("There is no GitHub token.", "Set GITHUB_TOKEN or GH_TOKEN; `gh auth token` prints one.")
+    if not re.fullmatch(r"[!-~]+", value):
+        raise InputError("The GitHub token holds a space or a character that no token has.", "Copy it again.")
+    return value
+
+
+def pull_request_named(text: str) -> tuple[str, str, int]:
+    match = re.fullmatch(rf"{_REPOSITORY}(?:#|/pulls?/)([1-9]\d{{0,8}})(?:[/?#]\S*)?", text.strip(), re.ASCII)
+    if match is None:
+        raise InputError(f"{text[:200]!r} names no pull request.", "Write OWNER/REPO#NUMBER, or give its URL.")
+    return match[1], match[2], int(match[3])
+
+
+def repository_named(text: str) -> tuple[str, str]:
+    match = re.fullmatch(rf"{_REPOSITORY}(?:\.git)?/?", text.strip(), re.ASCII)
+    if match is None:
+        raise InputError(f"{text[:200]!r} names no repository.", "Write OWNER/REPO, or give its URL.")
+    return match[1], match[2]

@@ -1,0 +1,78 @@
+"""`/mco ask`."""
+
+from collections.abc import Sequence
+
+from mco.github.payloads import Comment
+from mco.model.answer import Usage
+from mco.pull_request.commands.call import Call
+from mco.pull_request.markers import visible
+from mco.pull_request.threads import read_threads
+from mco.pull_request.workspace import open_workspace
+from mco.report.text import escaped, inline, prose
+from mco.review.batches import diff_batches
+from mco.review.caller import Caller
+from mco.review.templates import clipped, render
+
+MAX_QUESTION_CHARS = 8_000
+MAX_ANSWER_CHARS = 8_000
+MAX_CONVERSATION = 20  # the latest comments, and a thread's first
+
+
+async def answer_question(call: Call) -> str:
+    if not call.command.text:
+        return "Write the question after the command: `/mco ask Why is this a race?`"
+    conversation, reporters = await _conversation(call)
+    async with open_workspace(call.door, call.api, await call.api.get()) as workspace:
+        rules = await workspace.rules()
+        if rules.config.pull_request.forks == "never" and await workspace.by_outsider():
+            return "No model reads this pull request, since `pull_request.forks` is `never`."
+        # Whoever reported the finding knows it best.
+        agents = sorted(
+            (each for each in rules.panel() if each.kind == "agent"), key=lambda each: each.name not in reporters
+        )
+        if not agents:
+            return "No agent is selected, and linters cannot answer questions."
+        change = await workspace.change(rules)
+        request = await workspace.request(rules, agents, change, await workspace.briefing(rules, change))
+        files = sorted(change.files, key=lambda file: file.path != call.comment.path)
+        spent: dict[str, Usage] = {}
+        faults, reply = [], ""
+        for agent in agents:
+            share, batches = agent.max_prompt_bytes // 4, diff_batches(files, agent.max_prompt_bytes // 3)
+            prompt = render(
+                "ask",
+                pull_request=clipped(f"{workspace.pull.title}\n\n{workspace.pull.body}".strip(), share // 8),
+                diff=batches[0].text if batches else "",
+                diff_is_whole=len(batches) <= 1,
+                learnings=clipped(rules.learnings, share // 4),
+                place=call.comment.path and f"{call.comment.path}:{call.comment.line or ''}".removesuffix(":"),
+                conversation=[
+                    (each.user.login, clipped(visible(each.body), share // len(conversation))) for each in conversation
+                ],
+                question=clipped(call.command.text, MAX_QUESTION_CHARS),
+            )
+            async with Caller(request).turn(agent) as turn:
+                called = await turn.follow_up(prompt)
+            spent |= {agent.name: called.answer.usage} if called.attempts else {}
+            if not called.answer.failure and called.answer.text.strip():
+                signature = f"Answered by {escaped(agent.name)} on {workspace.head[:7]}"
+                reply = f"{prose(called.answer.text, MAX_ANSWER_CHARS)}\n\n<sub>{signature}</sub>"
+                break
+            why = called.answer.failure.message if called.answer.failure else "it said nothing"
+            faults.append(f"- {escaped(agent.name)}: {inline(why)}")
+    await call.charge(spent)
+    return reply or "\n".join(["No agent could answer:", "", *faults])
+
+
+async def _conversation(call: Call) -> tuple[Sequence[Comment], Sequence[str]]:
+    """What was said before the question, and who reported the thread's finding."""
+    thread_id = call.comment.thread_id
+    if thread_id is None:
+        said, reporters = await call.api.comments(), tuple[str, ...]()
+    else:
+        discussion = await read_threads(call.api, with_resolutions=False)
+        said = [each for each in discussion.comments if each.thread_id == thread_id]
+        thread = discussion.thread_at(thread_id)
+        reporters = thread.tracked.finding.detected_by if thread else ()
+    before = [each for each in said if each.id < call.comment.id]
+    return [*before[:1], *before[1:][-MAX_CONVERSATION:]], reporters

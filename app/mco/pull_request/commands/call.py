@@ -1,0 +1,34 @@
+"""One command, with all that its handler needs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from mco.github.payloads import Comment
+from mco.github.pulls import PullApi
+from mco.model.answer import Usage
+from mco.pull_request.command_text import Command
+from mco.pull_request.door import Door, PullRequestRef
+from mco.pull_request.publish import Amend, amend
+from mco.pull_request.reconcile import charged
+from mco.pull_request.state import State
+
+
+@dataclass(frozen=True)
+class Call:
+    ref: PullRequestRef
+    door: Door
+    api: PullApi
+    comment: Comment  # by someone with write access
+    command: Command
+
+    async def amend(self, change: Amend = lambda state: state) -> State:
+        return await amend(self.api, self.door, self.ref, change, said=[self.comment])
+
+    async def charge(self, spent: Mapping[str, Usage]) -> None:
+        """Adds what this command cost to the pull request's total, once."""
+
+        def change(state: State) -> State:
+            counted = state.reviewed is None or self.comment.id in state.commands
+            return state if counted else charged(state, spent).with_command(self.comment.id)
+
+        await self.amend(change)

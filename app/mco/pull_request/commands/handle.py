@@ -1,0 +1,138 @@
+"""Obeys the commands in a writer's comment, and answers them once, in one reply."""
+
+import re
+from collections.abc import Awaitable, Callable
+
+from mco.github.errors import GitHubUnavailable
+from mco.github.payloads import Comment
+from mco.model.errors import McoError
+from mco.pull_request.command_text import commands_of
+from mco.pull_request.commands.ask import answer_question
+from mco.pull_request.commands.call import Call
+from mco.pull_request.commands.remember import propose_learning
+from mco.pull_request.commands.show_config import show_config
+from mco.pull_request.dismissals import dismiss_targets
+from mco.pull_request.door import Ask, Door, PullRequestRef
+from mco.pull_request.markers import marker
+from mco.pull_request.state import State
+from mco.pull_request.summary import read_summary
+from mco.pull_request.threads import read_threads
+from mco.pull_request.workspace import open_workspace
+from mco.report.markdown import MAX_BODY_BYTES
+from mco.report.text import code_span, inline
+
+HELP = """\
+| Command | What it does |
+| --- | --- |
+| `/mco review [full] [providers]` | Reviews the current commit now. `full` also checks every open finding again. |
+| `/mco dismiss [ID] [reason]` | Drops a finding for good. In its thread, no id is needed. |
+| `/mco ask QUESTION` | A reviewer answers, with the code and the conversation at hand. |
+| `/mco fix` | Proposes a fix, for this thread's finding or all confirmed ones, if the config allows it. |
+| `/mco remember TEXT` | Proposes an entry for `.mco/learnings.md`. |
+| `/mco pause`, `/mco resume` | Stops and starts the automatic reviews of this pull request. |
+| `/mco config` | Shows the settings in force. |
+
+Only people with write access can give commands. Resolving a thread, or a 👎, dismisses its finding too."""
+
+# Markdown to reply with, a review to run, or nothing but the reaction.
+Outcome = str | Ask | None
+
+
+async def handle_comment(ref: PullRequestRef, door: Door, comment: Comment) -> Ask | None:
+    """An `Ask` is a review that the caller should now run."""
+    commands = commands_of(comment)
+    if not commands or not door.writes:
+        return None
+    async with door.connect(ref) as api:
+        if not await api.repository.can_write(comment.user.login):
+            return None
+        await api.react(comment, "eyes")
+        answer = marker("reply", comment.id)
+        answered = await api.find(answer, inline=comment.thread_id is not None) is not None
+        wanted = [each for each in commands if not answered or each.name in ("review", "resume")]
+        outcomes = [await _obey(Call(ref, door, api, comment, command)) for command in wanted]
+        replies = [each for each in dict.fromkeys(outcomes) if isinstance(each, str)]
+        if replies and not answered:
+            await api.post(f"{_joined(replies)}\n\n{answer}", marker=answer, thread=comment.thread_id)
+    asks = [each for each in outcomes if isinstance(each, Ask)]
+    return max(asks, key=lambda ask: ask.requested_by is not None, default=None)
+
+
+def _joined(replies: list[str]) -> str:
+    while len(replies) > 1 and len("\n\n".join(replies)) > MAX_BODY_BYTES:
+        replies.pop(0)
+    return "\n\n".join(replies)
+
+
+async def _obey(call: Call) -> Outcome:
+    name = call.command.name
+    if name not in _HANDLERS:
+        return HELP if name in ("", "help") else f"{code_span(f'/mco {name}', 60)} is not a command.\n\n{HELP}"
+    try:
+        return await _HANDLERS[name](call)
+    except GitHubUnavailable:
+        raise
+    except McoError as error:
+        return f"`/mco {name}` failed: {inline(str(error), 2000)}"
+
+
+async def _review(call: Call) -> Outcome:
+    words = [word for word in re.split(r"[\s,]+", call.command.text.strip(".!")) if word]
+    providers = tuple(word for word in words if word.lower() not in ("full", "--full", "please"))
+    pull = await call.api.get()
+    if pull.state != "open":
+        return "This pull request is closed, so it is not reviewed."
+    if providers:
+        # A misspelt name gets a reply here, and not a failed check later.
+        async with open_workspace(call.door, call.api, pull) as workspace:
+            (await workspace.rules(providers)).panel()
+    full = any(word.lower() in ("full", "--full") for word in words)
+    who = call.comment.user.login
+    return Ask(head=pull.head.sha, full=full, providers=providers, requested_by=who, command_id=call.comment.id)
+
+
+async def _dismiss(call: Call) -> Outcome:
+    thread = (await read_threads(call.api, with_resolutions=False)).thread_at(call.comment.thread_id)
+    state = (await read_summary(call.api)).state
+    if not dismiss_targets(call.command, thread, {each.id for each in state.findings})[0]:
+        given = "".join(f"No finding has the id {code_span(word, 40)}. " for word in call.command.text.split()[:1])
+        return f"{given}Write `/mco dismiss ID` with an id from the summary, or reply in the finding's thread."
+    await call.amend()
+    return None
+
+
+async def _pause(call: Call) -> Outcome:
+    await _set_paused(call, call.comment.user.login)
+    return None
+
+
+async def _resume(call: Call) -> Outcome:
+    await _set_paused(call, None)
+    return Ask()  # for what was pushed meanwhile
+
+
+async def _set_paused(call: Call, by: str | None) -> None:
+    def change(state: State) -> State:
+        if call.comment.id in state.commands:  # delivered again, perhaps after a later command
+            return state
+        return state.model_copy(update={"paused_by": by}).with_command(call.comment.id)
+
+    await call.amend(change)
+
+
+async def _fix(call: Call) -> Outcome:
+    from mco.pull_request.fix import propose_fix
+
+    return await propose_fix(call)
+
+
+_HANDLERS: dict[str, Callable[[Call], Awaitable[Outcome]]] = {
+    "review": _review,
+    "dismiss": _dismiss,
+    "pause": _pause,
+    "resume": _resume,
+    "ask": answer_question,
+    "remember": propose_learning,
+    "config": show_config,
+    "fix": _fix,
+}

@@ -1,0 +1,27 @@
+"""`/mco config`."""
+
+import json
+
+from mco.config.load import FLAGS
+from mco.pull_request.commands.call import Call
+from mco.pull_request.workspace import open_workspace
+from mco.report.text import code_block, counted, one_line
+
+
+async def show_config(call: Call) -> str:
+    """Agents' commands and URLs are left out: an operator's may hold a secret."""
+    async with open_workspace(call.door, call.api, await call.api.get()) as workspace:
+        rules = await workspace.rules()
+    config, origins = rules.config, rules.settings.origins
+    values = {
+        "providers": list(config.providers),
+        **{f"pull_request.{key}": value for key, value in config.pull_request.model_dump().items()},
+        **{f"policy.{key}": value for key, value in config.policy.model_dump(exclude_defaults=True).items()},
+    }
+    lines = []
+    for key, value in values.items():
+        origin = next((name for path, name in origins.items() if f"{path}.".startswith(f"{key}.")), "default")
+        shown = one_line(json.dumps(value, ensure_ascii=False), 600)
+        lines.append(f"{key}: {shown}  # {'the workflow' if origin == FLAGS else origin}")
+    learned = f"\n\nEvery prompt also gets {counted(len(rules.learnings), 'character')} of `.mco/learnings.md`."
+    return f"The settings in force:\n\n{code_block(chr(10).join(lines), 'yaml')}{learned if rules.learnings else ''}"

@@ -1,0 +1,179 @@
+"""The first half of a review: check out, decide what to look at, and ask the panel. It writes only the open check."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from uuid import uuid4
+
+from mco.github.checks import Check
+from mco.github.errors import GitHubError, GitHubUnavailable
+from mco.github.payloads import PullRequest
+from mco.model.change import Change
+from mco.model.errors import ConfigError, InvalidProviders, McoError, ProviderSelectionRequired
+from mco.model.review import Review
+from mco.providers.protocol import Provider
+from mco.pull_request import gates
+from mco.pull_request.carry import carry
+from mco.pull_request.config_change import config_change
+from mco.pull_request.door import Ask, Door, PullRequestRef
+from mco.pull_request.examined import Examined, Fresh
+from mco.pull_request.increment import authors_part, changed_since
+from mco.pull_request.rules import Rules
+from mco.pull_request.second_look import due_another_look, looked_at, tracked_from
+from mco.pull_request.state import Channels, Reviewed, Tracked
+from mco.pull_request.summary import Stored, read_summary
+from mco.pull_request.threads import read_threads
+from mco.pull_request.workspace import Workspace, open_workspace
+from mco.review.engine import empty_review, run_review
+from mco.review.request import Request
+
+
+async def examine(
+    ref: PullRequestRef, door: Door, ask: Ask | None = None, *, on_check: Callable[[Check], None] = lambda check: None
+) -> Examined:
+    """Raises only what nobody on the pull request could mend. Other errors come back, to be published."""
+    ask = ask or Ask()
+    async with door.connect(ref) as api:
+        pull = await api.get()
+        examined = Examined(ref=ref, account=api.account, head=ask.head or pull.head.sha, ask=ask)
+        if stale := staleness(pull, examined, door):
+            return examined.model_copy(update={"stale": stale})
+        stored = await read_summary(api) if door.comment else Stored()
+        if ask.command_id in stored.state.commands:
+            ask = Ask(head=ask.head)
+        try:
+            async with open_workspace(door, api, pull) as workspace:
+                return await _Examination(workspace, stored, ask, examined, on_check).run()
+        except McoError as error:
+            mistyped = isinstance(error, InvalidProviders) and "providers" in door.overrides
+            at_the_keyboard = door.kind == "cli" and (mistyped or isinstance(error, ProviderSelectionRequired))
+            if at_the_keyboard or isinstance(error, GitHubUnavailable):
+                raise
+            return examined.model_copy(update={"halt": gates.failed(error)})
+
+
+def staleness(pull: PullRequest, examined: Examined, door: Door) -> str:
+    if pull.state != "open" and not (door.kind == "cli" and examined.ask.requested_by):
+        return "The pull request is closed"
+    return f"Superseded by {pull.head.sha[:7]}" if pull.head.sha != examined.head else ""
+
+
+class _Examination:
+    def __init__(
+        self, workspace: Workspace, stored: Stored, ask: Ask, examined: Examined, on_check: Callable[[Check], None]
+    ) -> None:
+        self._workspace, self._stored, self._ask, self._examined = workspace, stored, ask, examined
+        self._door, self._last, self._on_check = workspace.door, stored.state.reviewed, on_check
+        self._requested = ask.requested_by is not None or ask.full
+
+    async def run(self) -> Examined:
+        workspace = self._workspace
+        try:
+            rules = await workspace.rules(self._ask.providers)
+            if not rules.config.providers and self._door.kind == "app":
+                return self._halted(gates.NO_PROVIDERS)
+            providers = rules.panel()
+        except (ConfigError, InvalidProviders):
+            if (config := await config_change(workspace)).changed and not config.fault:
+                return self._halted(gates.CONFIG_MENDED)
+            raise
+        whole, settings = await workspace.change(rules), rules.config.pull_request
+        setup = await workspace.setup(rules, providers)
+        if self._same_code() and not self._requested and self._can_build_on(setup):
+            return self._examined.model_copy(update={"channels": Channels.of(settings)})
+
+        outsider = await workspace.by_outsider()
+        halt = gates.by_author(workspace.pull, settings, self._door, outsider=outsider, requested=self._requested)
+        halt = halt or (None if self._requested else gates.by_state(self._stored.state, settings, self._door))
+        if halt:
+            # What was found on this very code stands, even if it may not be looked at again.
+            return self._examined if self._same_code() else self._halted(halt)
+        return await self._review(rules, providers, whole, setup)
+
+    async def _review(self, rules: Rules, providers: Sequence[Provider], whole: Change, setup: str) -> Examined:
+        workspace, last, settings = self._workspace, self._last, rules.config.pull_request
+        since = await changed_since(workspace.checkout, last.head, workspace.head) if last else None
+        carried = await self._carried(since, whole)
+        part = None
+        if last and since and self._can_build_on(setup) and not self._stored.state.unlisted and not self._requested:
+            with_findings = {each.finding.evidence.file for each in carried if each.status == "open"}
+            part = await authors_part(workspace, last, since, whole, with_findings)
+        if not self._requested and (halt := gates.by_size(part or whole, settings, self._door)):
+            return self._halted(halt)
+
+        await self._open_check()
+        code = workspace.checkout.snapshot(workspace.head)
+        due = await due_another_look(carried, code, part, everything=self._ask.full)
+        review = await self._ask_panel(rules, providers, whole, part, due)
+        config = await config_change(workspace)
+        notes, url = (*review.notes, *filter(None, [config.note])), workspace.pull.base.repo.html_url
+        reviewed = Reviewed(
+            run_id=uuid4().hex[:16],
+            head=workspace.head,
+            merge_base=workspace.merge_base,
+            setup=setup,
+            complete=all(result.success for result in review.results),
+            since=part.base if part else None,
+            review=review.model_copy(update={"findings": (), "notes": notes, "repository_url": url}),
+            channels=Channels.of(settings),
+            config_fault=config.fault,
+        )
+        panel = (await workspace.rules() if self._ask.providers else rules).config.providers
+        fresh = Fresh(
+            reviewed=reviewed,
+            findings=await tracked_from(review, code),
+            carried=tuple(carried),
+            looked_again=await looked_at(due, review, panel, code),
+        )
+        return self._examined.model_copy(update={"fresh": fresh})
+
+    async def _ask_panel(
+        self, rules: Rules, providers: Sequence[Provider], whole: Change, part: Change | None, again: Sequence[Tracked]
+    ) -> Review:
+        workspace, change = self._workspace, part or whole
+        if change.files:
+            briefing = await workspace.briefing(rules, change)
+            briefing = replace(briefing, earlier=[each.finding for each in again], incremental=part is not None)
+            return await run_review(replace(await workspace.request(rules, providers, change, briefing), part_of=whole))
+        code, sources = workspace.checkout.snapshot(workspace.head), rules.settings.sources
+        idle = Request(
+            workspace.checkout.folder, code, change, providers, config_sources=sources, listener=self._door.listener
+        )
+        if part is None or self._last is None:
+            return await run_review(idle)
+        # The earlier reviewers stay on show, since their findings do.
+        note = f"The pull request's own changes are as they were in {self._last.head[:7]}, so no reviewer was called."
+        earlier = self._last.review
+        return empty_review(idle).model_copy(
+            update={"results": earlier.results, "isolation": earlier.isolation, "notes": (note,)}
+        )
+
+    async def _carried(self, since: Change | None, whole: Change) -> list[Tracked]:
+        workspace, state = self._workspace, self._stored.state
+        code = workspace.checkout.snapshot(workspace.head)
+        carried = await carry(state.findings, since, whole, code)
+        if self._door.comment and workspace.pull.review_comments != 0 and (not self._stored.intact or state.unlisted):
+            known = {each.id for each in carried}
+            threads = await read_threads(workspace.api, with_resolutions=False)
+            lost = {thread.tracked.id: thread.tracked for thread in threads.threads if thread.tracked.id not in known}
+            carried += await carry(list(lost.values()), None, whole, code)
+        return carried
+
+    def _same_code(self) -> bool:
+        last, workspace = self._last, self._workspace
+        return last is not None and (last.head, last.merge_base) == (workspace.head, workspace.merge_base)
+
+    def _can_build_on(self, setup: str) -> bool:
+        return self._stored.intact and self._last is not None and self._last.complete and self._last.setup == setup
+
+    async def _open_check(self) -> None:
+        if not self._door.writes:
+            return
+        check = self._door.check(self._workspace.api, self._examined.ref, self._workspace.head)
+        self._on_check(check)
+        try:
+            self._examined = self._examined.model_copy(update={"check_id": await check.open()})
+        except GitHubError as error:
+            self._examined = self._examined.model_copy(update={"check_refusal": str(error)})
+
+    def _halted(self, halt: gates.Halt) -> Examined:
+        return self._examined.model_copy(update={"halt": halt})

@@ -1,0 +1,69 @@
+"""What passes from examining a pull request to publishing it, and what publishing gives back."""
+
+from typing import Any
+
+from mco.github.payloads import Sha
+from mco.model.errors import McoError
+from mco.model.review import Review
+from mco.model.value import Value
+from mco.pull_request.door import Ask, PullRequestRef
+from mco.pull_request.gates import Halt
+from mco.pull_request.state import Channels, Reviewed, Tracked
+from mco.report.check import CheckVerdict, Conclusion
+
+
+class Fresh(Value):
+    reviewed: Reviewed
+    findings: tuple[Tracked, ...] = ()  # as this review found them
+    carried: tuple[Tracked, ...] = ()  # the earlier ones, at their places in this commit
+    looked_again: tuple[str, ...] = ()  # the ids of those that are fixed unless they were reported again
+
+
+class Examined(Value):
+    """JSON-serializable, and holds no token. With no `stale`, `halt` or `fresh`, the last review stands."""
+
+    ref: PullRequestRef
+    account: str
+    head: Sha
+    ask: Ask = Ask()
+    stale: str = ""  # why this commit no longer matters
+    halt: Halt | None = None
+    fresh: Fresh | None = None
+    channels: Channels | None = None  # today's, for a review that stands
+    check_id: int | None = None
+    check_refusal: str = ""
+
+    @property
+    def review(self) -> Review | None:
+        """This run alone, without the earlier findings."""
+        if self.fresh is None:
+            return None
+        findings = tuple(each.finding for each in self.fresh.findings)
+        return self.fresh.reviewed.review.model_copy(update={"findings": findings})
+
+
+class Published(Value):
+    verdict: CheckVerdict
+    markdown: str = ""
+    review: Review | None = None  # with every open finding; None if this commit was not reviewed
+    sarif: dict[str, Any] | None = None
+    problems: tuple[str, ...] = ()  # the channels that were refused
+    stale: bool = False
+    halt: Halt | None = None
+
+    @property
+    def conclusion(self) -> Conclusion:
+        return self.verdict.conclusion
+
+    @property
+    def title(self) -> str:
+        return self.verdict.title
+
+    @property
+    def error(self) -> McoError | None:
+        """What stopped the review."""
+        if self.halt is None or self.halt.error is None:
+            return None
+        error = McoError(*self.halt.error[2:])
+        error.category, error.subtype = self.halt.error[:2]
+        return error

@@ -1,0 +1,97 @@
+"""The reasons not to review a commit. Each gives the check a verdict, and says what to do."""
+
+from mco.config.schema import PullRequest as Publishing
+from mco.github.payloads import PullRequest
+from mco.model.change import Change
+from mco.model.errors import McoError
+from mco.model.value import Value
+from mco.pull_request.door import Door
+from mco.pull_request.state import Notice, State
+from mco.report.check import CheckVerdict, Conclusion, blocking
+
+
+class Halt(Value):
+    conclusion: Conclusion
+    title: str
+    message: str
+    in_summary: bool = False  # a routine skip is told by the check alone, which notifies nobody
+    error: tuple[str, str, str, str] | None = None  # category, subtype, message, hint
+
+    def notice(self, head: str) -> Notice:
+        return Notice(
+            head=head, verdict=CheckVerdict(conclusion=self.conclusion, title=self.title), message=self.message
+        )
+
+
+NO_PROVIDERS = Halt(
+    conclusion="skipped",
+    title="No reviewer is selected",
+    message="Add `providers: [claude, codex]`, with the reviewers that this App offers, to `.mcorc.yaml` "
+    "on the base branch.",
+)
+CONFIG_MENDED = Halt(
+    conclusion="neutral",
+    title="Not reviewed: this pull request mends the config",
+    message="The config on the base branch is broken, and the one here is valid. Reviews resume once it is merged.",
+    in_summary=True,
+)
+
+
+def failed(error: McoError) -> Halt:
+    cause = "the config is broken" if error.category == "configuration" else "an error stopped it"
+    return Halt(
+        conclusion="failure",
+        title=f"No review happened: {cause}",
+        message=str(error)[:2000],
+        in_summary=True,
+        error=(error.category, error.subtype, error.message, error.hint),
+    )
+
+
+def by_author(pull: PullRequest, settings: Publishing, door: Door, *, outsider: bool, requested: bool) -> Halt | None:
+    if outsider and settings.forks == "never":
+        message = "The author has no write access, and `pull_request.forks` is `never`."
+        return Halt(conclusion="action_required", title="Not reviewed: from outside the project", message=message)
+    if requested:
+        return None
+    if pull.user.login.lower() in (login.lower().removeprefix("@") for login in settings.ignore_authors):
+        message = f"{pull.user.login} is in `pull_request.ignore_authors`. {_how_to_ask(door)}"
+        return Halt(conclusion="skipped", title="Not reviewed: the author is ignored", message=message)
+    # Before the draft, whose skipped check would pass a required one. A keyless run has nothing to spend or lose.
+    if outsider and settings.forks == "approve" and not door.keyless:
+        message = f"The author has no write access, so each commit waits for a maintainer. {_how_to_ask(door)}"
+        return Halt(conclusion="action_required", title="Waiting for a maintainer's approval", message=message)
+    if pull.draft and not settings.drafts:
+        message = f"It is reviewed once it is marked ready. {_how_to_ask(door)}"
+        return Halt(conclusion="skipped", title="Not reviewed: a draft", message=message)
+    return None
+
+
+def by_state(state: State, settings: Publishing, door: Door) -> Halt | None:
+    if state.paused_by:
+        review = state.as_review()
+        blocked = state.unlisted_block or (review is not None and blocking(review, settings.fail_on))
+        message = f"{state.paused_by} paused the reviews. Comment `/mco resume` to go on."
+        title = "Not reviewed: paused" + (", with blocking findings open" if blocked else "")
+        return Halt(conclusion="failure" if blocked else "skipped", title=title, message=message)
+    spent, budget = state.total_spent.cost_usd or 0, settings.max_cost_usd
+    if budget is not None and spent >= budget:
+        message = f"Its reviews have cost ${spent:.2f}, and `max_cost_usd` is ${budget:.2f}. {_how_to_ask(door)}"
+        title = "Not reviewed: the cost limit is reached"
+        return Halt(conclusion="action_required", title=title, message=message, in_summary=True)
+    return None
+
+
+def by_size(change: Change, settings: Publishing, door: Door) -> Halt | None:
+    if change.changed_lines <= settings.max_diff_lines:
+        return None
+    message = (
+        f"{change.changed_lines:,} lines changed, and `max_diff_lines` is {settings.max_diff_lines:,}, "
+        f"so no model was called. {_how_to_ask(door)}"
+    )
+    return Halt(conclusion="failure", title="Not reviewed: too large", message=message, in_summary=True)
+
+
+def _how_to_ask(door: Door) -> str:
+    way = "Run `mco pr` with `--full`" if door.kind == "cli" else "Someone with write access can comment `/mco review`"
+    return f"{way} to have it reviewed now."

@@ -1,0 +1,210 @@
+"""The second half of a review: threads, SARIF, the summary and the check. All of it can be repeated."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from hashlib import sha256
+
+from mco.github.errors import GitHubError, GitHubUnavailable
+from mco.github.payloads import Comment
+from mco.github.pulls import PullApi
+from mco.pull_request.dismissals import find_dismissals
+from mco.pull_request.door import Door, PullRequestRef
+from mco.pull_request.examine import staleness
+from mco.pull_request.examined import Examined, Fresh, Published
+from mco.pull_request.inline import open_threads
+from mco.pull_request.reconcile import known_findings, with_dismissals, with_review
+from mco.pull_request.state import State
+from mco.pull_request.summary import Stored, read_summary, summary_text, write_summary
+from mco.pull_request.threads import Discussion, read_threads, update_threads
+from mco.report.check import CheckVerdict, check_verdict
+from mco.report.sarif import render_sarif
+
+MAX_ROUNDS = 4  # of reading and writing the state, while other runs change it too
+
+Amend = Callable[[State], State]
+
+
+async def publish(examined: Examined, door: Door) -> Published:
+    async with door.connect(examined.ref, examined.account) as api:
+        publisher, check = _Publisher(api, door, examined.ref), door.check(api, examined.ref, examined.head)
+        if examined.check_refusal:
+            publisher.problems["check"] = f"The check run was refused. {examined.check_refusal}"
+        state = examined.stale or await publisher.settle(examined)
+        if isinstance(state, str):
+            if door.writes:
+                with publisher.channel("check", "The check run"):
+                    await check.abandon("cancelled", state, "")
+            return Published(
+                verdict=CheckVerdict(conclusion="cancelled", title=state), markdown=f"{state}.", stale=True
+            )
+
+        if examined.halt:
+            state = state.model_copy(update={"notice": examined.halt.notice(examined.head)})
+        verdict, review = _verdict(state, keyless=door.keyless), None if state.notice else state.as_review()
+        if door.writes and not examined.check_refusal:
+            with publisher.channel("check", "The check run"):
+                summary = summary_text(state, list(publisher.problems.values()))
+                await check.close(verdict.conclusion, verdict.title, summary, run_id=examined.check_id)
+        publisher.raise_if_worth_retrying()
+        problems = tuple(publisher.problems.values())
+        return Published(
+            verdict=verdict,
+            markdown=summary_text(state, problems),
+            review=review,
+            sarif=render_sarif(review) if review else None,
+            problems=problems,
+            halt=examined.halt,
+        )
+
+
+async def amend(
+    api: PullApi, door: Door, ref: PullRequestRef, change: Amend = lambda state: state, *, said: Sequence[Comment] = ()
+) -> State:
+    """Applies a command and any new dismissal, with no model call. `said` may be missing from GitHub's lists."""
+    publisher = _Publisher(api, door, ref, said)
+    state = await publisher.settle(None, change)
+    assert isinstance(state, State)
+    if door.writes and state.reviewed and not (state.notice and state.notice.head == state.reviewed.head):
+        current = state.model_copy(update={"notice": None})
+        verdict = _verdict(current)
+        with publisher.channel("check", "The check run"):
+            summary = summary_text(current, list(publisher.problems.values()))
+            await door.check(api, ref, state.reviewed.head).revise(verdict.conclusion, verdict.title, summary)
+    publisher.raise_if_worth_retrying()
+    return state
+
+
+def _verdict(state: State, *, keyless: bool = False) -> CheckVerdict:
+    review = state.as_review()
+    if state.notice:
+        return state.notice.verdict
+    if review is None or state.reviewed is None:
+        return CheckVerdict(conclusion="failure", title="No review happened: the summary was deleted meanwhile")
+    verdict = check_verdict(review, state.reviewed.channels.fail_on, keyless=keyless)
+    if state.reviewed.config_fault and verdict.passes:
+        return CheckVerdict(conclusion="failure", title="This pull request breaks MCO's config")
+    if state.unlisted_block and verdict.passes:
+        return CheckVerdict(conclusion="failure", title="Blocking findings remain: comment `/mco review` to list them")
+    return verdict
+
+
+class _Publisher:
+    def __init__(self, api: PullApi, door: Door, ref: PullRequestRef, said: Sequence[Comment] = ()) -> None:
+        self._api, self._door, self._ref, self._said = api, door, ref, said
+        self.problems: dict[str, str] = {}
+        self._outage: GitHubUnavailable | None = None
+        self._uploaded = ""
+
+    @contextmanager
+    def channel(self, key: str, name: str) -> Iterator[None]:
+        """One channel that is refused does not stop the others."""
+        try:
+            yield
+        except GitHubError as error:
+            self.problems[key] = f"{name} was refused. {error}"
+        except GitHubUnavailable as error:
+            self.problems[key], self._outage = f"{name} was not delivered. {error}", error
+
+    def raise_if_worth_retrying(self) -> None:
+        if self._outage and self._door.kind == "app":  # which keeps the result, and publishes it later
+            raise self._outage
+
+    async def settle(self, examined: Examined | None, change: Amend = lambda state: state) -> State | str:
+        """The published state, or why the review is stale. For want of a compare-and-swap, it reads twice."""
+        door, api = self._door, self._api
+        stored = await read_summary(api) if door.comment else Stored()
+        for _ in range(MAX_ROUNDS):
+            pull = await api.get()
+            if examined and (stale := staleness(pull, examined, door)):
+                return stale
+            discussion = await read_threads(api) if door.comment and pull.review_comments != 0 else Discussion()
+            state = change(await self._next_state(stored, discussion, examined))
+            if not door.writes:
+                return state
+            if door.comment:
+                state = await self._sync_threads(stored, discussion, state, at_head=pull.head.sha)
+            state = await self._upload(state)
+            if not door.comment or (state == stored.state and len(stored.summaries) <= 1):
+                return state
+            before, stored = stored, await read_summary(api)
+            if stored.bodies != before.bodies:
+                continue
+            alone = True
+            with self.channel("summary", "The summary comment"):
+                alone = await write_summary(api, stored, state, list(self.problems.values()))
+            if alone:
+                return state
+            stored = await read_summary(api)
+        raise GitHubUnavailable("The summary comment kept changing while MCO wrote it.")
+
+    async def _next_state(self, stored: Stored, discussion: Discussion, examined: Examined | None) -> State:
+        state, fresh = stored.state, _unpublished(examined, stored.state)
+        if state.reviewed and not stored.intact:
+            # A command's rewrite of the summary must not hide the edit from the next push.
+            state = state.model_copy(update={"reviewed": state.reviewed.model_copy(update={"complete": False})})
+        adopted = [thread.tracked for thread in discussion.threads] if fresh else []
+        known = known_findings(state, fresh, adopted)
+        comments = [*self._said, *stored.conversation]
+        known = with_dismissals(known, await find_dismissals(self._api, comments, discussion, known))
+        if fresh:
+            state = with_review(state, known, fresh)
+            # Ids come from file and title, so an old command finds its finding again after the state is lost.
+            known = with_dismissals(
+                state.findings, await find_dismissals(self._api, comments, Discussion(), state.findings)
+            )
+        state = state.model_copy(update={"findings": tuple(known)})
+        return _after(examined, state) if examined else state
+
+    async def _sync_threads(self, stored: Stored, discussion: Discussion, state: State, *, at_head: str) -> State:
+        was = {each.id: each.status for each in stored.state.findings}
+        just_closed = {each.id for each in state.findings if each.status != was.get(each.id)}
+        threaded, settled = {thread.mark.tracked.id for thread in discussion.threads}, False
+        with self.channel("threads", "An update of the threads"):
+            await update_threads(self._api, discussion, state.findings, just_closed=just_closed)
+        if state.reviewed and state.reviewed.head == at_head:
+            due = [each for each in state.findings if each.inline_due and each.id not in threaded]
+            with self.channel("inline", "The review with the inline comments"):
+                threaded |= await open_threads(self._api, due, state.reviewed)
+                settled = True
+        findings = (
+            each.model_copy(
+                update={
+                    "had_thread": each.had_thread or each.id in threaded,
+                    "inline_due": each.inline_due and not settled,
+                }
+            )
+            for each in state.findings
+        )
+        return state.model_copy(update={"findings": tuple(findings)})
+
+    async def _upload(self, state: State) -> State:
+        """An upload closes every alert that it lacks, so only the whole list of a review that happened goes up."""
+        reviewed, review = state.reviewed, state.as_review()
+        if reviewed is None or review is None or not reviewed.channels.sarif or review.unreviewed or state.unlisted:
+            return state
+        content = f"{reviewed.run_id} {sorted(finding.short_id for finding in review.standing)}"
+        digest = sha256(content.encode()).hexdigest()[:12]
+        if digest not in (state.uploaded, self._uploaded):
+            with self.channel("sarif", "The SARIF upload"):
+                ref = f"refs/pull/{self._ref.number}/head"
+                if warning := await self._api.repository.upload_sarif(
+                    render_sarif(review), commit=reviewed.head, ref=ref
+                ):
+                    self.problems["sarif"] = warning
+                self._uploaded = digest
+        return state.model_copy(update={"uploaded": digest}) if digest == self._uploaded else state
+
+
+def _unpublished(examined: Examined | None, state: State) -> Fresh | None:
+    fresh = examined.fresh if examined else None
+    return None if fresh and state.reviewed and state.reviewed.run_id == fresh.reviewed.run_id else fresh
+
+
+def _after(examined: Examined, state: State) -> State:
+    if examined.halt:
+        shown = examined.halt.in_summary or state.notice is not None
+        return state.model_copy(update={"notice": examined.halt.notice(examined.head)}) if shown else state
+    reviewed = state.reviewed
+    if reviewed and examined.channels:
+        reviewed = reviewed.model_copy(update={"channels": examined.channels})
+    return state.model_copy(update={"notice": None, "reviewed": reviewed}).with_command(examined.ask.command_id)

@@ -1,0 +1,122 @@
+"""What MCO knows about a pull request. It is stored in markers, so a field is only ever added, with a default."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from mco.config.schema import PullRequest as Publishing
+from mco.github.payloads import Sha
+from mco.model.answer import Usage
+from mco.model.finding import MergedFinding
+from mco.model.history import ClosedFinding, History
+from mco.model.review import Review
+from mco.model.value import Value
+from mco.report.check import CheckVerdict, FailOn
+from mco.review.decision import decided
+
+MAX_REMEMBERED_COMMANDS = 50
+
+Status = Literal["open", "fixed", "dismissed"]
+
+
+class Tracked(Value):
+    """A finding over the life of the pull request."""
+
+    finding: MergedFinding
+    content: str = ""  # a hash of its file when its reporters last read it
+    status: Status = "open"
+    fixed_in: Sha | None = None
+    dismissed_by: str | None = None
+    reason: str = ""
+    inline_due: bool = False
+    had_thread: bool = False  # a thread that someone deleted is not opened again
+
+    @property
+    def id(self) -> str:
+        return self.finding.short_id
+
+    def closed(self) -> ClosedFinding:
+        return ClosedFinding(
+            short_id=self.id,
+            severity=self.finding.severity,
+            title=self.finding.title,
+            file=self.finding.evidence.file,
+            fixed_in=self.fixed_in,
+            dismissed_by=self.dismissed_by,
+            reason=self.reason,
+        )
+
+
+class Channels(Value):
+    """The settings that publishing needs, so that a dismissal takes no checkout."""
+
+    fail_on: FailOn = "critical"
+    inline: Literal["important", "confirmed", "all", "none"] = "important"
+    max_inline: int = Field(25, ge=0)
+    sarif: bool = True
+
+    @classmethod
+    def of(cls, settings: Publishing) -> "Channels":
+        return cls(**{name: getattr(settings, name) for name in cls.model_fields})
+
+
+class Reviewed(Value):
+    """The latest review."""
+
+    run_id: str = Field(pattern=r"^\w{1,64}$")
+    head: Sha
+    merge_base: Sha
+    setup: str  # a hash of the providers and of all that they were told
+    complete: bool  # every provider finished, so a later push can build on it
+    since: Sha | None = None
+    first: bool = False
+    review: Review  # its findings are in `State.findings`
+    channels: Channels = Channels()
+    config_fault: str = ""  # how the pull request breaks the config
+
+
+class Notice(Value):
+    """Why a commit was not reviewed."""
+
+    head: Sha
+    verdict: CheckVerdict
+    message: str  # text, not Markdown
+
+
+class State(Value):
+    reviewed: Reviewed | None = None
+    notice: Notice | None = None  # newer than `reviewed`
+    findings: tuple[Tracked, ...] = ()
+    unlisted: int = Field(0, ge=0)  # open findings that did not fit in the marker
+    unlisted_block: bool = False
+    spent: dict[str, Usage] = {}
+    cost_is_partial: bool = False
+    paused_by: str | None = None
+    commands: tuple[int, ...] = ()  # the latest comments that were obeyed
+    uploaded: str = ""  # a hash of what Code Scanning has
+    shown: str = ""  # a hash of the summary's text, which tells that someone edited it
+
+    @property
+    def total_spent(self) -> Usage:
+        return Usage.total(self.spent.values())
+
+    def with_command(self, comment_id: int | None) -> "State":
+        if comment_id is None or comment_id in self.commands:
+            return self
+        return self.model_copy(update={"commands": (*self.commands, comment_id)[-MAX_REMEMBERED_COMMANDS:]})
+
+    def as_review(self) -> Review | None:
+        """The pull request as it stands: the latest review, with every open finding."""
+        if self.reviewed is None:
+            return None
+        history = History(
+            first_review=self.reviewed.first,
+            reviewed_since=self.reviewed.since,
+            fixed=tuple(each.closed() for each in reversed(self.findings) if each.status == "fixed"),
+            dismissed=tuple(each.closed() for each in self.findings if each.status == "dismissed"),
+            total_usage=self.total_spent,
+            unlisted=self.unlisted,
+            cost_is_partial=self.cost_is_partial,
+        )
+        findings = tuple(each.finding for each in self.findings if each.status == "open")
+        return decided(self.reviewed.review.model_copy(update={"findings": findings, "history": history}))

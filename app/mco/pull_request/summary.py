@@ -1,0 +1,73 @@
+"""The one summary comment, and the state that it carries."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from hashlib import sha256
+
+from mco.github.payloads import Comment
+from mco.github.pulls import PullApi
+from mco.pull_request.markers import kind_of, unpack, visible
+from mco.pull_request.packing import MAX_MARKER_CHARS, state_marker
+from mco.pull_request.state import State
+from mco.report.markdown import MAX_BODY_BYTES, render_markdown
+from mco.report.markdown_finding import folded
+from mco.report.text import escaped, inline, prose
+
+
+@dataclass(frozen=True)
+class Stored:
+    conversation: Sequence[Comment] = ()
+    summaries: Sequence[Comment] = ()  # ours, the oldest first; more than one after a race
+    state: State = field(default_factory=State)
+    intact: bool = False  # it was there, readable, and not edited
+
+    @property
+    def bodies(self) -> list[str]:
+        return [comment.body for comment in self.summaries]
+
+
+async def read_summary(api: PullApi) -> Stored:
+    comments = await api.comments()
+    ours = [comment for comment in comments if api.is_ours(comment) and _is_summary(comment)]
+    for comment in ours:
+        if state := unpack(comment.body, "state", State):
+            return Stored(comments, ours, state, intact=state.shown == _digest(comment.body))
+    return Stored(comments, ours)
+
+
+def summary_text(state: State, problems: Sequence[str] = (), *, limit: int = MAX_BODY_BYTES) -> str:
+    notice, review = state.notice, state.as_review()
+    above = f"## MCO review: {inline(notice.verdict.title)}\n\n{prose(notice.message)}" if notice else ""
+    remarks = [f"⚠ {inline(problem)}" for problem in problems]
+    if state.paused_by:
+        remarks.append(f"Paused by {escaped(state.paused_by)}: `/mco resume` starts the reviews again.")
+    below = "\n\n".join(f"<sub>{remark}</sub>" for remark in remarks)
+    body = render_markdown(review, limit=limit - len((above + below).encode()) - 200).strip() if review else ""
+    if notice and state.reviewed:
+        body = folded(f"The last review, of {state.reviewed.head[:7]}", body.removeprefix("## "))
+    return "\n\n".join(filter(None, [above, body or ("" if above else "## MCO review: none yet"), below]))
+
+
+async def write_summary(api: PullApi, stored: Stored, state: State, problems: Sequence[str]) -> bool:
+    """Returns False if another run posted a summary at the same time; the next write leaves one."""
+    marker_room = min(len(state_marker(state)) + 100, MAX_MARKER_CHARS)
+    text = summary_text(state, problems, limit=MAX_BODY_BYTES - marker_room)
+    marker = state_marker(state.model_copy(update={"shown": _digest(text)}))
+    body = f"{text}\n\n{marker}"
+    for extra in stored.summaries[1:]:
+        await api.delete(extra)
+    if stored.summaries and (stored.summaries[0].body == body or await api.edit(stored.summaries[0], body)):
+        return True
+    await api.post(body, marker=marker)
+    return len((await read_summary(api)).summaries) <= 1
+
+
+def _is_summary(comment: Comment) -> bool:
+    kind = kind_of(comment.body)
+    # An edit may have taken the marker out. A person's account may also quote our heading, so there it is not enough.
+    looks_like_it = comment.body.startswith("## MCO review: ") and "`/mco " in comment.body
+    return kind == "state" or (kind is None and comment.user.is_bot and looks_like_it)
+
+
+def _digest(body: str) -> str:
+    return sha256(visible(body).encode()).hexdigest()[:12]
