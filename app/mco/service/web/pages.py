@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from mco.model.review import Review
-from mco.pull_request.stats import ProviderStats, provider_stats
+from mco.pull_request.stats import DEFAULT_PULL_REQUESTS, ProviderStats, provider_stats
 from mco.service import runs
 from mco.service.context import App
 from mco.service.doors import open_door
@@ -96,6 +96,7 @@ class Pages:
             viewer=viewer,
             repository=latest[0].repository if latest else "",
             repositories=sorted(readable.values(), key=str.lower),
+            pull_requests=DEFAULT_PULL_REQUESTS,
             providers=await self._provider_stats(latest[0]) if latest else (),
         )
 
@@ -107,8 +108,9 @@ class Pages:
         self._stats = {key: kept for key, kept in self._stats.items() if time.time() - kept[0] < STATS_KEPT_SECONDS}
         if kept := self._stats.get(run.repository_id):
             return kept[1]
-        async with (await open_door(self._app, run.source)).github() as github:
-            stats = await provider_stats(github, run.ref.owner, run.ref.repo)
+        door = await open_door(self._app, run.source)
+        async with door.github() as github:
+            stats = await provider_stats(github, run.ref.owner, run.ref.repo, account=door.account)
         self._stats[run.repository_id] = (time.time(), stats)
         return stats
 
