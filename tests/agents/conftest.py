@@ -1,5 +1,6 @@
 import pytest
 
+from tests.agents.stand_in import StandIns
 from tests.support.model_server import ModelServer
 from tests.support.real_agents import AGENTS
 
@@ -16,3 +17,8 @@ def agent(request, server, monkeypatch):
     chosen = AGENTS[request.param]
     chosen.point_at(server, monkeypatch)
     return chosen
+
+
+@pytest.fixture
+def stand_ins(tmp_path, monkeypatch):
+    return StandIns.on_path(tmp_path / "stand-ins", monkeypatch)

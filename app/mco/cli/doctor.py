@@ -82,9 +82,7 @@ async def doctor_json(providers: str | None, repo: Path) -> dict[str, Any]:
     "doctor",
     epilog=examples(("Check everything", "mco doctor"), ("Check two", "mco doctor --providers claude,codex --json")),
 )
-@click.option(
-    "--providers", metavar="A,B", help="Only these. Default: all, but for agents that the repository defines."
-)
+@click.option("--providers", metavar="A,B", help="Only these. Default: all, less the repository's own agents.")
 @click.option("--skill-health", is_flag=True, help="Also compare the installed copies of MCO's skill with this one's.")
 @repo_option
 @json_option
