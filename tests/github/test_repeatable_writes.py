@@ -98,3 +98,15 @@ async def test_a_sarif_upload_is_followed_to_its_end(pr, api):
     assert "rejected the SARIF upload: rejecting SARIF" in await upload(NO_RESULTS | {"runs": []})
     pr.repo.sarif_pending_polls = 3
     assert "had not finished" in await upload(NO_RESULTS)
+
+
+async def test_a_verdict_that_may_not_be_changed_is_replaced_by_a_newer_run(github, pr, api):
+    check = Check(api.repository, pr.head, "1", BOT)
+    await check.close("failure", "1 blocking finding", "")
+    refusal = "Check run status and conclusions can only be updated internally by GitHub Actions."
+    github.fail("PATCH", "/check-runs/", 403, message=refusal)
+    github.fail("POST", "/check-runs$", 502)
+
+    await check.revise("success", "Dismissed", "")
+
+    assert [check["conclusion"] for check in pr.checks] == ["failure", "success"]

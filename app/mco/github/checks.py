@@ -1,5 +1,6 @@
 """The check run named MCO, on one commit."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,32 +27,33 @@ class Check:
         if run is None:
             run = await self._create(body, completed=False)
         elif self.details_url and run.get("details_url") != self.details_url:
-            await self._update(run["id"], body)
+            with suppress(GitHubError):  # only the link is at stake
+                await self._update(run["id"], body)
         return int(run["id"])
 
     async def close(self, conclusion: str, title: str, summary: str, *, run_id: int | None = None) -> None:
         """Gives the verdict to the open run, else to the latest, else to a new one."""
         body = _verdict(conclusion, title, summary)
         if run_id is not None:
-            return await self._update(run_id, body)
+            return await self._conclude(run_id, body)
         runs = await self._runs()
         for run in [run for run in runs if run["status"] != "completed"] or runs[:1]:
-            await self._update(run["id"], body)
+            await self._conclude(run["id"], body)
         if not runs:
             await self._create(body, completed=True)
         return None
 
     async def abandon(self, conclusion: str, title: str, summary: str) -> None:
         """Ends the runs that are still open, and leaves a verdict that was given alone."""
-        for run in await self._runs():
+        for age, run in enumerate(await self._runs()):
             if run["status"] != "completed":
-                await self._update(run["id"], _verdict(conclusion, title, summary))
+                await (self._update if age else self._conclude)(run["id"], _verdict(conclusion, title, summary))
 
     async def revise(self, conclusion: str, title: str, summary: str) -> None:
         """Changes a verdict that was given, unless a review is running and will give its own."""
         runs = await self._runs()
         if runs and runs[0]["status"] == "completed":
-            await self._update(runs[0]["id"], _verdict(conclusion, title, summary))
+            await self._conclude(runs[0]["id"], _verdict(conclusion, title, summary))
 
     async def _runs(self) -> list[Any]:
         """Ours, the newest first."""
@@ -66,14 +68,26 @@ class Check:
         ]
         return sorted(runs, key=lambda run: -run["id"])
 
-    async def _latest(self, *, completed: bool) -> Any:
-        return next((run for run in await self._runs() if (run["status"] == "completed") == completed), None)
+    async def _latest(self, *, completed: bool, after: int = 0) -> Any:
+        runs = (run for run in await self._runs() if run["id"] > after)
+        return next((run for run in runs if (run["status"] == "completed") == completed), None)
 
-    async def _create(self, body: dict[str, Any], *, completed: bool) -> Any:
+    async def _conclude(self, run_id: int, body: dict[str, Any]) -> None:
+        """GitHub may refuse a workflow's token the change of a run. Of several with one name, the newest counts."""
+        try:
+            await self._update(run_id, body)
+        except GitHubError as error:
+            if "updated internally" not in error.message and error.status not in (403, 404):
+                raise
+            await self._create(body, completed=True, after=run_id)
+
+    async def _create(self, body: dict[str, Any], *, completed: bool, after: int = 0) -> Any:
         run = {"name": CHECK_NAME, "head_sha": self.head, "external_id": self.external_id, **self._linked(body)}
         path = f"{self.repository.path}/check-runs"
         try:
-            return await self.repository.github.create(path, run, find=lambda: self._latest(completed=completed))
+            return await self.repository.github.create(
+                path, run, find=lambda: self._latest(completed=completed, after=after)
+            )
         except GitHubError as error:
             if error.status != 403 or self.account.endswith("[bot]"):
                 raise
