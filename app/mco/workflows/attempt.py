@@ -48,6 +48,10 @@ class Attempt(Value):
     seconds: float = 0.0  # the agent's
     usage: Usage = Usage()
 
+    @property
+    def agent_ran(self) -> bool:
+        return self.seconds > 0 and not (self.failure and self.failure.never_started)
+
 
 async def attempt(
     role: RoleProvider, job: Job, worktree: Worktree, policy: Policy, isolation: Isolation | None = None
