@@ -50,7 +50,7 @@ class PullRequest:
         self.title, self.body, self.draft = title, body, draft
         self.id, self.created_at = self.github.next_id(), timestamp()
         self.state, self.merged, self.fork_deleted = "open", False, False
-        self.heads = [head]
+        self.heads, self.pushed_at = [head], self.github.now()
         self.comments, self.reviews, self.threads = [], [], []
         self.reactions, self.minimized = {}, {}  # by comment id; by node id
         repo.git.run("update-ref", f"refs/pull/{number}/head", head)
@@ -91,6 +91,7 @@ class PullRequest:
             name = f"{owner}/{self.repo.name}"
             source |= {"id": -self.id % 10**9, "full_name": name, "fork": True, "owner": user_json(owner)}
             source |= {"html_url": f"{self.github.url}/{name}", "clone_url": f"{self.github.url}/{name}.git"}
+        source["pushed_at"] = self.pushed_at
         head = {"ref": self.branch, "sha": self.head, "label": f"{owner}:{self.branch}", "user": user_json(owner)}
         return {
             "id": self.id,
@@ -140,6 +141,7 @@ class PullRequest:
         updates = "".join(f"update {ref} {commit}\n" for ref in refs) + "delete refs/scratch\n"
         self.repo.git.run("update-ref", "--stdin", stdin=updates.encode())
         self.heads.append(commit)
+        self.pushed_at = self.github.now()
         for comment in self.review_comments:
             self.follow(comment)
         return self.event("synchronize", sender, before=before, after=commit)
@@ -211,7 +213,7 @@ class PullRequest:
 
     def new_comment(self, prefix, anchor, body, author):
         totals = {"total_count": 0} | dict.fromkeys(REACTIONS, 0)
-        times = {"created_at": timestamp(), "updated_at": timestamp()}
+        times = dict.fromkeys(("created_at", "updated_at"), self.github.now())
         return self.new_text(prefix, anchor, body, author) | times | {"reactions": totals}
 
     @locked

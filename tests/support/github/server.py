@@ -17,7 +17,7 @@ from tests.support.github import contract, routes, smart_http  # noqa: F401 (imp
 from tests.support.github.accounts import ACTIONS_APP, ACTIONS_BOT, REVIEW_PERMISSIONS, App, Token, server_token
 from tests.support.github.faults import Fault
 from tests.support.github.repos import Repo
-from tests.support.github.wire import ROUTES, Refusal, Reply, Request, not_found
+from tests.support.github.wire import ROUTES, Refusal, Reply, Request, not_found, timestamp
 
 WEB_PATHS = re.compile(r"/(login|settings|organizations|apps)/")
 
@@ -30,6 +30,7 @@ class FakeGitHub:
         self.repos, self.tokens, self.codes = {}, {}, {}
         self.requests, self.events, self.faults, self.violations = [], [], [], []
         self.enterprise = False
+        self.clock = 0
         self.max_page_size = 100
         self.browser_user = "alice"
         self.app = App(self)
@@ -54,6 +55,11 @@ class FakeGitHub:
     @property
     def graphql_url(self):
         return self.url + ("/api/graphql" if self.enterprise else "/graphql")
+
+    def now(self):
+        """A second later each time at least, so that the order of pushes and comments shows in their times."""
+        self.clock = max(self.clock + 1, int(time.time()))
+        return timestamp(self.clock)
 
     def create_repo(self, name="acme/shop", files=None, *, private=False):
         with self.lock:
