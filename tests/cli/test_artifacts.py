@@ -6,8 +6,10 @@ from pathlib import Path
 import pytest
 
 from tests.support.agents import reports
+from tests.support.command_line import field_paths
 
 SAVE = "review --providers a --save-artifacts --json"
+SAMPLE = Path(__file__).parents[2] / "fixtures/formats/artifacts/v1"
 
 
 def test_the_same_command_twice_keeps_both_runs(project):
@@ -87,3 +89,22 @@ def test_a_known_secret_is_in_no_artifact(project, monkeypatch):
 
     assert (root / "raw/a.stderr.log").read_text() == "using [REDACTED]"
     assert not any("made-up-token" in path.read_text() for path in root.rglob("*.*"))
+
+
+def test_the_sample_of_version_1_still_opens(project):
+    for name in ("findings.json", "findings.sarif"):
+        [merged] = project.mco("merge --json", SAMPLE / name).json["findings"]
+
+        assert (merged["evidence"]["file"], merged["evidence"]["line"]) == ("app.py", 3)
+
+
+def test_a_run_still_saves_every_file_and_field_of_version_1(project):
+    root = Path(project.mco("review --diff --providers a,b --save-artifacts --json").json["artifact_root"])
+
+    assert json.loads((root / "run.json").read_text())["format_version"] == 1
+    for sample in SAMPLE.rglob("*.*"):
+        saved = root / sample.relative_to(SAMPLE)
+        assert saved.is_file()
+        if sample.suffix == ".json":
+            then, now = (set(field_paths(json.loads(path.read_text()), "", ())) for path in (sample, saved))
+            assert then - now == set()

@@ -291,3 +291,7 @@ def test_a_dry_run_tells_a_person_the_commands_and_their_risk(project):
 
     assert "workspace_write" in ran.stdout
     assert "--permission-mode acceptEdits" in ran.stdout
+
+
+def test_a_debate_in_a_run_gets_a_warning(project):
+    assert "--debate has no effect" in project.mco("run --providers a,b --prompt Go --debate").stderr

@@ -88,3 +88,15 @@ def is_running(pid):
         return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def field_paths(value, path, providers):
+    """The dotted path of each field in a JSON value, with NAME for a key that is one of `providers`."""
+    if isinstance(value, list):
+        for item in value:
+            yield from field_paths(item, f"{path}[]", providers)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            inner = f"{path}.{'NAME' if key in providers else key}"
+            yield inner
+            yield from field_paths(item, inner, providers)

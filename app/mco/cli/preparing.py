@@ -1,5 +1,7 @@
 """From what was typed to a request that is ready to run."""
 
+from dataclasses import replace
+
 from mco.api import prepare_local
 from mco.cli.invocation import Invocation
 from mco.config.load import Settings
@@ -30,4 +32,8 @@ async def prepare(invocation: Invocation, settings: Settings, prompt: str) -> Re
                 f"--transport acp: MCO cannot tell what {provider.name} may do.",
                 "Drop --transport acp, which a custom agent does not need, or use --enforcement-mode best_effort.",
             )
+    if invocation.debate and invocation.command == "run":
+        return replace(
+            request, notes=(*request.notes, "--debate has no effect: only a review has findings to vote on.")
+        )
     return request

@@ -22,7 +22,7 @@ def result_json(
     include_token_usage: bool = False,
 ) -> Json:
     successes = sum(result.success for result in review.results)
-    value = {
+    value: Json = {
         "command": review.command,
         "task_id": review.task_id,
         "artifact_root": str(artifact_root) if artifact_root else None,
