@@ -156,3 +156,11 @@ def test_an_error_does_not_repeat_a_secret(project, monkeypatch):
     ran = project.mco(f"{A} --file made-up-key-for-errors")
 
     assert "--file [REDACTED]" in ran.stderr
+
+
+def test_an_error_that_quotes_a_config_cannot_drive_the_terminal(project):
+    project.configure({"gone\x1b]0;title\x07": 1})
+
+    ran = project.mco(A)
+
+    assert "unknown key `gone]0;title`" in ran.stderr

@@ -23,7 +23,7 @@ Json = dict[str, Any]
 def print_plan(invocation: Invocation, config: Config, request: Request) -> None:
     plans = {provider.name: redacted(provider.plan(request.mode)) for provider in request.providers}
     for warning in request.notes:
-        note(terminal(warning))
+        note(warning)
     if invocation.as_json:
         print_json(_plan_json(invocation, config, request, plans))
     elif invocation.streams_events:

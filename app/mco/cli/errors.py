@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 import click
 
+from mco.cli.output import note
 from mco.model.errors import McoError
 
 ERROR_EXIT = 2
@@ -33,7 +34,7 @@ def print_error(error: McoError, arguments: list[str]) -> None:
         event = {"type": "error", "timestamp": timestamp, "code": error.subtype, "message": details["message"]}
         click.echo(json.dumps(event | {"error": details}))
     else:
-        click.echo(f"mco: {' '.join(redact(str(error)).splitlines())}", err=True)
+        note(" ".join(str(error).splitlines()))
 
 
 def _flags(arguments: list[str]) -> dict[str, str]:

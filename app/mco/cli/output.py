@@ -30,5 +30,7 @@ def print_json(value: object) -> None:
 
 
 def note(message: str) -> None:
-    """A line for the person, on stderr."""
-    click.echo(f"mco: {message}", err=True)
+    """A line for the person, on stderr. It may quote a repository or a model."""
+    from mco.report.text import terminal
+
+    click.echo(terminal(f"mco: {message}"), err=True)

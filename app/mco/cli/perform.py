@@ -20,7 +20,6 @@ from mco.config.load import Settings
 from mco.model.events import Listener, ignore
 from mco.model.review import Decision, Review
 from mco.report.json_result import result_json
-from mco.report.text import terminal
 from mco.review.engine import run_review
 
 _EXIT_CODES: dict[Decision, int] = {"FAIL": 2, "INCONCLUSIVE": 3}
@@ -60,7 +59,7 @@ async def _carry_out(invocation: Invocation, settings: Settings, prompt: Prompt,
             folder = stack.enter_context(artifact_folder(base, request.task_id, chosen=bool(invocation.task_id)))
             request = replace(request, task_id=folder.name)
         for warning in (*request.notes, *([_IDLE_STDIN] if prompt.stdin_was_idle else [])):
-            note(terminal(warning))
+            note(warning)
         with _progress(invocation, interrupt) as listener:
             review = await run_review(replace(request, listener=listener, interrupt=interrupt))
         if folder:
@@ -97,7 +96,7 @@ def _print(invocation: Invocation, done: _Done) -> None:
     )
     if not (as_report and sys.stdout.isatty()):
         for text in fresh_notes:
-            note(terminal(text))
+            note(text)
     # With nowhere to save them, the details must be printed after all.
     mode = invocation.effective_result_mode if root else "stdout"
     if invocation.streams_events:

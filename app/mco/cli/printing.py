@@ -52,7 +52,7 @@ def print_answers(review: Review) -> None:
     answers = []
     for result in review.results:
         if result.failure:
-            note(terminal(f"{result.name} did not finish: {result.failure.message}"))
+            note(f"{result.name} did not finish: {result.failure.message}")
         elif result.kind == "linter":
             answers.append("\n".join(f"{each.evidence.location}: {each.title}" for each in result.findings))
         else:
