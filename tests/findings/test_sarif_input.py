@@ -87,6 +87,12 @@ def test_what_is_passed_fixed_or_silenced_is_no_finding():
     ]
 
 
+def test_a_result_with_a_blank_message_still_has_a_title():
+    findings = read(log(result(message={"text": "\n"}), result(message={}, ruleId=" ")))
+
+    assert [each.title for each in findings] == ["R1", "unnamed"]
+
+
 def test_every_run_is_read():
     findings = read({"runs": log(result(line=1))["runs"] + log(result(line=2))["runs"]})
 

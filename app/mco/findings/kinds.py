@@ -11,6 +11,7 @@ from functools import cache
 _PHRASES = {
     "SQL injection": (
         r"sql.?inject|inject sql|sqli\b|parameteri[sz]ed quer|bound param|prepared statement|string.based quer"
+        r"|(?:sql|query) (?:\w+ ){0,2}(?:built|constructed|assembled) (?:from|with|by)"
         r"|(?:sql|query)\b.{0,40}(?:concatenat|interpolat|f-string|formatted)"
         r"|(?:concatenat|interpolat|formatted).{0,40}(?:sql|query)\b"
     ),
@@ -63,7 +64,7 @@ _PHRASES = {
         r"|leak\w* (?:\w+ ){0,2}(?:memory|handle|descriptor|connection|socket)"
         r"|(?:never|not|n't) (?:closed|freed|disposed)|unclosed|(?:left|stays) open"
     ),
-    "use after free": r"use.after.free|double.free|dangling|freed memory",
+    "use after free": r"after.free|double.free|dangling|freed memory",
     "ignored error": (
         r"swallow|(?:fail|error|exception)\w* .{0,20}silent|silently (?:fail|ignor)|bare `?except|empty catch"
         r"|except.{0,6}pass\b|(?:ignor|discard|uncheck)\w* (?:\w+ ){0,2}(?:error|exception)"

@@ -11,15 +11,17 @@ from mco.model.finding import Finding
 ENOUGH = 1.0  # the likeness at which two findings are one
 
 _SIMILARITY_NEEDED = {
-    Closeness.SAME_LINE: 0.07,
-    Closeness.NEARBY: 0.1,
+    Closeness.SAME_LINE: 0.055,
+    Closeness.NEARBY: 0.07,
     Closeness.SAME_FUNCTION: 0.17,
-    Closeness.UNKNOWN: 0.21,
+    Closeness.UNKNOWN: 0.22,
     Closeness.SAME_FILE: 0.25,
 }
 _CLOSE = (Closeness.SAME_LINE, Closeness.NEARBY)
 _SAME_KIND_GAIN = 0.1
 _OTHER_KIND_SIMILARITY_NEEDED = 0.35
+_UNSHARED_KIND_COST = 1.35
+_OTHER_CATEGORY_COST = 1.45
 _LOSS_PER_LINE = 0.05
 _MAX_KIND_CHARS = 400
 
@@ -44,15 +46,7 @@ def likeness(one: Reading, other: Reading) -> float | None:
     """From 0 upward, to be held against ENOUGH. None where their places rule it out."""
     if (place := closeness(one.finding, other.finding)) is None:
         return None
-    alike, needed = similarity(one.vector, other.vector), _SIMILARITY_NEEDED[place]
-    if place is not Closeness.UNKNOWN and differ(one.kinds, other.kinds):
-        needed = _OTHER_KIND_SIMILARITY_NEEDED
-    elif place in _CLOSE and not one.kinds.isdisjoint(other.kinds):
-        alike += _SAME_KIND_GAIN
-    elif place in _CLOSE and one.finding.category != other.finding.category:
-        # Anything can be called a bug, but a hole is seldom also a slowness.
-        needed *= 1.25 if "bug" in (one.finding.category, other.finding.category) else 2.5
-    strength = alike / needed
+    strength = _strength(one, other, place)
     if strength <= ENOUGH:
         return strength
     # Among several that fit, the nearest should win: reviewers word each copy of a mistake alike.
@@ -69,6 +63,25 @@ def why_alike(one: Reading, other: Reading) -> str:
         f"wording {similarity(one.vector, other.vector):.2f} alike" + (f" ({', '.join(words)})" if words else ""),
     ]
     return "; ".join(filter(None, reasons))
+
+
+def _strength(one: Reading, other: Reading, place: Closeness) -> float:
+    alike, needed = similarity(one.vector, other.vector), _SIMILARITY_NEEDED[place]
+    if place is not Closeness.UNKNOWN and differ(one.kinds, other.kinds):
+        return alike / _OTHER_KIND_SIMILARITY_NEEDED
+    if place not in _CLOSE:
+        return alike / needed
+    categories = {one.finding.category, other.finding.category}
+    # A rule's stock text shares few words with prose, but a line that both call a hole seldom has two.
+    flagged_by_rule = bool(one.finding.rule) != bool(other.finding.rule) and place is Closeness.SAME_LINE
+    if one.kinds & other.kinds or (flagged_by_rule and categories == {"security"}):
+        return (alike + _SAME_KIND_GAIN) / needed
+    if one.kinds or other.kinds:
+        needed *= _UNSHARED_KIND_COST
+    if len(categories) > 1:
+        # Anything can be called a bug, but a hole is seldom also a slowness.
+        needed *= _OTHER_CATEGORY_COST if "bug" in categories else 2 * _OTHER_CATEGORY_COST
+    return alike / needed
 
 
 def _kinds(finding: Finding) -> frozenset[str]:

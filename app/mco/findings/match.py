@@ -8,7 +8,8 @@ from mco.findings.places import lines_between, repeat_a_pattern
 from mco.model.finding import Finding, MergedFinding
 
 # A wrong match hides a new defect behind an old thread or a dismissal. A missed one only repeats a comment.
-_ENOUGH_ON_ANOTHER_LINE = 1.5 * ENOUGH
+_ENOUGH_ON_ITS_LINE = 1.2 * ENOUGH
+_ENOUGH_ON_ANOTHER_LINE = 2 * ENOUGH
 
 
 def match_findings(earlier: Sequence[Finding], later: Sequence[Finding]) -> dict[int, int]:
@@ -49,7 +50,7 @@ def _fit(old: Reading, new: Reading) -> float:
     was, now = old.finding.evidence, new.finding.evidence
     alike = likeness(old, new) or 0
     if not lines_between(was, now):
-        return alike if alike >= ENOUGH else 0
+        return alike if alike >= _ENOUGH_ON_ITS_LINE else 0
     same_rule_text = new.finding.rule and new.finding.title.startswith(old.finding.title.removesuffix("…"))
     if same_rule_text or repeat_a_pattern(was, now):
         return 0

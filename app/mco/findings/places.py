@@ -72,15 +72,11 @@ def _across_lines(here: Evidence, there: Evidence, gap: int) -> Closeness | None
 
 def _without_lines(here: Evidence, there: Evidence) -> Closeness | None:
     if here.symbol and there.symbol and not same_symbol(here.symbol, there.symbol):
-        return Closeness.UNKNOWN if quote_the_same_code(here, there) and _names_a_part(here, there) else None
+        # The function may have been renamed, or one of them gives a variable as its symbol.
+        return Closeness.UNKNOWN if quote_the_same_code(here, there) else None
     if quote_the_same_code(here, there):
         return Closeness.SAME_LINE
     return Closeness.SAME_FUNCTION if here.symbol and there.symbol else Closeness.UNKNOWN
-
-
-def _names_a_part(here: Evidence, there: Evidence) -> bool:
-    """A reviewer may give a variable of the quoted line as its symbol, where another gives the function."""
-    return any(each.symbol and each.symbol in each.snippet for each in (here, there))
 
 
 @lru_cache(maxsize=1024)

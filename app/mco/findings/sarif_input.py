@@ -74,7 +74,7 @@ def sarif_findings(log: sarif.Log, *, name: str, root: str) -> list[Finding]:
 
 def _finding(number: str, result: sarif.Result, run: sarif.Run, root: str) -> Finding:
     rule = run.rule_of(result)
-    rule_id = result.rule_id or result.rule.id or rule.id or run.tool.driver.name or "unnamed"
+    rule_id = (result.rule_id or result.rule.id or rule.id or run.tool.driver.name).strip() or "unnamed"
     summary = rule.short_description.text.strip()
     first_line, _, rest = (_message(result.message, rule) or summary or rule_id).partition("\n")
     title = clean(first_line.strip(), MAX_TITLE_CHARS)
