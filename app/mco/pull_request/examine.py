@@ -39,6 +39,9 @@ async def examine(
             return examined.model_copy(update={"stale": stale})
         stored = await read_summary(api) if door.comment else Stored()
         if ask.command_id in stored.state.commands:
+            # Delivered again: its review stands, and it approves no later commit.
+            if stored.state.reviewed and stored.state.reviewed.head == examined.head:
+                return examined
             ask = Ask(head=ask.head)
         try:
             async with open_workspace(door, api, pull) as workspace:
