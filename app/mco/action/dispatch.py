@@ -12,7 +12,6 @@ from mco.pull_request.commands import handle_comment
 from mco.pull_request.door import Ask, Door, PullRequestRef, Purpose
 from mco.pull_request.events import Commented, HeadChanged, MergeGroup, read_event
 from mco.pull_request.flow import Published, pass_merge_group, review_pull_request
-from mco.report.check import Conclusion
 
 _WORKFLOWS_ACCOUNT = "github-actions[bot]"
 _NAMING_A_PULL_REQUEST = (
@@ -28,7 +27,6 @@ _NAMING_A_PULL_REQUEST = (
 @dataclass(frozen=True)
 class NoReview:
     reason: str
-    conclusion: Conclusion = "skipped"
 
 
 async def dispatch(job: Job, inputs: Inputs) -> Published | NoReview:
@@ -36,7 +34,7 @@ async def dispatch(job: Job, inputs: Inputs) -> Published | NoReview:
     match read_event(job.event_name, job.payload):
         case MergeGroup(owner=owner, repo=repo, head=head):
             await pass_merge_group(owner, repo, head, door)
-            return NoReview("The queue's pull requests were each reviewed before they joined it.", "success")
+            return NoReview("The queue's pull requests were each reviewed before they joined it.")
         case Commented() if job.is_forks:
             return NoReview(
                 "GitHub gives a command in a fork's review thread no keys and a read-only token. "
@@ -103,5 +101,5 @@ def _door(job: Job, inputs: Inputs) -> Door:
         work_folder=job.folder,
         listener=log.progress,
         details_url=job.run_url,
-        prepare=partial(prepare_runner, job.folder),
+        prepare=None if job.is_forks else partial(prepare_runner, job.folder),  # no CLI can run without its key
     )

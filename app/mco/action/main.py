@@ -19,6 +19,11 @@ from mco.pull_request.flow import Published
 from mco.report.text import inline
 
 _CANCELLED_EXIT_CODE = 130
+_FOR_A_FORK = """
+
+> [!NOTE]
+> This pull request comes from a fork, so GitHub gave this run no secrets and a read-only token: reviewers that need \
+a key did not run, and nothing was posted. For the whole review, someone with write access can comment `/mco review`."""
 
 
 def main() -> int:
@@ -51,7 +56,7 @@ async def _run() -> int:
         asyncio.get_running_loop().add_signal_handler(number, lambda: work.cancelling() or work.cancel())
     result = await work
     if isinstance(result, NoReview):
-        _end_without_review(result.conclusion, result.reason, "notice")
+        _end_without_review("skipped", result.reason, "notice")
         return 0
     return _report(result, job)
 
@@ -69,10 +74,9 @@ def _report(published: Published, job: Job) -> int:
     for problem in published.problems:
         log.annotate("warning", problem)
     fails = not (verdict.passes or published.stale)
-    log.annotate("error" if fails else "notice", published.error or verdict.title)
+    log.annotate("error" if fails else "notice", str(published.error or verdict.title))
     if review and job.is_forks:
         log.annotate_findings(review.standing)
-    problems = "".join(f"\n\n⚠ {inline(problem)}" for problem in published.problems)
-    write_summary((published.markdown or f"## MCO: {inline(verdict.title)}") + problems)
+    write_summary(published.markdown + (_FOR_A_FORK if job.is_forks else ""))
     write_outputs(verdict.conclusion, review, write_files(published, job.folder))
     return 2 if published.error else int(fails)

@@ -10,7 +10,6 @@ from pathlib import Path
 from mco.model.review import Review
 from mco.pull_request.flow import Published
 from mco.report.json_result import result_json
-from mco.report.sarif import render_sarif
 
 MAX_SUMMARY_BYTES = 1_000_000  # the runner drops a summary of over 1 MiB whole
 
@@ -41,9 +40,10 @@ def write_files(published: Published, parent: Path) -> dict[str, Path]:
     folder = Path(tempfile.mkdtemp(prefix="result-", dir=parent))
     files = {"result-file": folder / "result.json"}
     files["result-file"].write_text(json.dumps(result_json(review, include_token_usage=True), indent=2))
-    if not review.unreviewed:  # uploaded by a later step, an empty one would close real alerts
+    # If a later step uploads it, it closes every alert that it lacks.
+    if not (review.unreviewed or (review.history and review.history.unlisted)):
         files["sarif-file"] = folder / "mco.sarif"
-        files["sarif-file"].write_text(json.dumps(render_sarif(review), indent=2))
+        files["sarif-file"].write_text(json.dumps(published.sarif, indent=2))
     return files
 
 

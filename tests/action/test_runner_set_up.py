@@ -1,0 +1,96 @@
+"""What the Action installs for a review. `npm` and `sudo` are scripts here, which only record their calls."""
+
+import os
+import shutil
+
+import pytest
+
+from mco.action.prepare import prepare_runner
+from mco.providers.agents.pins import PINS
+
+FAKE_NPM = 'mkdir -p "$4/bin" && touch "$4/bin/${4##*/}" && chmod +x "$4/bin/${4##*/}"'
+
+
+class Runner:
+    def __init__(self, folder):
+        self.folder, self.programs = folder, folder / "programs"
+        self.programs.mkdir()
+        (folder / "calls").touch()
+
+    def add(self, name, script=""):
+        program = self.programs / name
+        program.write_text(f'#!/bin/sh\necho "{name} $*" >> {self.folder}/calls\nenv > {self.folder}/env\n{script}\n')
+        program.chmod(0o755)
+
+    def calls(self, name):
+        return [line for line in (self.folder / "calls").read_text().splitlines() if line.startswith(name)]
+
+    async def prepare(self, *names):
+        await prepare_runner(self.folder, names)
+
+
+@pytest.fixture
+def runner(tmp_path, monkeypatch):
+    runner = Runner(tmp_path)
+    monkeypatch.setenv("PATH", f"{runner.programs}{os.pathsep}{os.environ['PATH']}")
+    return runner
+
+
+async def test_only_selected_clis_that_are_missing_are_installed_and_their_scripts_see_no_key(runner, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "a-made-up-key")
+    monkeypatch.setenv("MCO_GITHUB_TOKEN", "a-made-up-token")
+    monkeypatch.setenv("npm_config_registry", "http://mirror.test")
+    runner.add("npm", FAKE_NPM)
+    runner.add("gemini")
+
+    await runner.prepare("codex", "gemini", "ruff", "my-bot")
+
+    [call] = runner.calls("npm")
+    assert call.endswith(f" @openai/codex@{PINS['codex'].version}")
+    assert shutil.which("codex").startswith(str(runner.folder / "agents"))
+    seen = (runner.folder / "env").read_text()
+    assert "made-up" not in seen
+    assert "mirror.test" in seen
+
+
+async def test_a_failed_install_is_a_warning_that_spares_the_others(runner, capsys):
+    runner.add("npm", f'case "$*" in *codex*) printf "npm error 404\\n::error::forged" >&2; exit 1;; esac; {FAKE_NPM}')
+
+    await runner.prepare("codex", "gemini")
+
+    [warning] = [line for line in capsys.readouterr().out.splitlines() if line.startswith("::")]
+    assert warning.startswith("::warning title=MCO::@openai/codex@")
+    assert "npm error 404" in warning
+    assert (bool(shutil.which("codex")), bool(shutil.which("gemini"))) == (False, True)
+
+
+async def test_a_runner_without_npm_is_told_so(runner, capsys):
+    await runner.prepare("codex")
+
+    assert "this runner has no `npm`" in capsys.readouterr().out
+
+
+async def test_a_hosted_runner_gets_bubblewrap_and_its_namespaces(runner, monkeypatch):
+    monkeypatch.setenv("RUNNER_ENVIRONMENT", "github-hosted")
+    runner.add("unpacked", "echo 'setting up uid map: Permission denied' >&2; exit 1")
+    installing = f"test -e {runner.folder}/fresh && cp {runner.programs}/unpacked {runner.programs}/bwrap"
+    runner.add("sudo", f'case "$*" in *update) touch {runner.folder}/fresh;; *bubblewrap) {installing};; esac')
+
+    await runner.prepare("my-bot")
+
+    steps = [call.split()[-1] for call in runner.calls("sudo")]
+    assert steps == ["bubblewrap", "update", "bubblewrap", "kernel.apparmor_restrict_unprivileged_userns=0"]
+
+
+@pytest.mark.parametrize(
+    ("machine", "choice", "provider"),
+    [("self-hosted", "required", "my-bot"), ("github-hosted", "off", "my-bot"), ("github-hosted", "auto", "ruff")],
+)
+async def test_elsewhere_the_machine_is_left_as_it_is(runner, monkeypatch, machine, choice, provider):
+    monkeypatch.setenv("RUNNER_ENVIRONMENT", machine)
+    monkeypatch.setenv("MCO_SANDBOX", choice)
+    runner.add("sudo")
+
+    await runner.prepare(provider)
+
+    assert runner.calls("sudo") == []
