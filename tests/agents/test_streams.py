@@ -83,6 +83,12 @@ def test_geminis_exit_code_gives_the_status_that_its_message_lacks():
     assert read_stream("gemini", failed, exit_code=429 % 256).fault.kind == "rate_limit"
 
 
+def test_a_gemini_run_that_broke_off_a_loop_is_no_success():
+    data = lines({"type": "error", "message": "Loop detected"}, {"type": "result", "status": "success"})
+
+    assert read_stream("gemini", data).fault.kind == "unfinished"
+
+
 def test_hermes_is_judged_by_its_report():
     printed = recording("hermes", "ok")
     report = {"completed": True, "input_tokens": 5, "estimated_cost_usd": 0, "cost_status": "unknown"}

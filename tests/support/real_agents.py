@@ -22,6 +22,7 @@ def keep_offline(monkeypatch, server):
     for name in ("HTTP_PROXY", "HTTPS_PROXY"):
         monkeypatch.setenv(name, server.url)
     monkeypatch.setenv("NO_PROXY", "127.0.0.1,localhost")
+    monkeypatch.setenv("HERMES_DISABLE_LAZY_INSTALLS", "1")
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,14 @@ from mco.model.answer import Failure
 from mco.providers.agents.base import AgentCli
 from mco.providers.agents.command import Command, Run
 from mco.providers.agents.json_view import View
+from mco.providers.agents.node import write_in_full
 from mco.providers.agents.rules import Rules, refusal
 from mco.providers.agents.stream import Stream
 from mco.providers.agents.vendors import GOOGLE
 
-_NEVER = ["google_web_search", "web_fetch", "run_shell_command"]
+_NEVER = ["google_web_search", "web_fetch", "run_shell_command", "enter_plan_mode", "exit_plan_mode"]
 # A rule, because the user's own settings may allow these tools in every approval mode.
-_DENIED = {"read_only": [*_NEVER, "write_file", "replace", "exit_plan_mode"], "write": _NEVER}
+_DENIED = {"read_only": [*_NEVER, "write_file", "replace"], "write": _NEVER}
 _SETTINGS: dict[str, object] = {
     "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False, "maxAttempts": 3},
     "privacy": {"usageStatisticsEnabled": False},
@@ -28,6 +29,7 @@ class GeminiStream(Stream):
     def take(self, kind: str, event: View) -> None:
         if kind == "message" and event["role"].text == "assistant":
             self.say_more(event["content"].text)
+            self._error = ""
         elif kind == "tool_use":
             self.tool_started(event["tool_id"].text, event["tool_name"].text, event["parameters"])
         elif kind == "tool_result":
@@ -36,15 +38,17 @@ class GeminiStream(Stream):
             self._error = event["message"].text
         elif kind == "result":
             self.spend(event["stats"]["input_tokens"].count, event["stats"]["output_tokens"].count)
-            if event["status"].text == "success":
-                self.succeed()
-            else:
+            if event["status"].text != "success":
                 self._error = event["error"]["message"].text or self._error
                 self.fail(self._error)
+            elif self._error:  # it calls it a success when it breaks off a loop
+                self.stop_short(self._error)
+            else:
+                self.succeed()
 
     def close(self, exit_code: int, report: View) -> None:
-        if self.fault:
-            self.fail(self._error, _STATUS_BY_EXIT_CODE.get(exit_code))
+        if self.fault and exit_code in _STATUS_BY_EXIT_CODE:
+            self.fail(self._error, _STATUS_BY_EXIT_CODE[exit_code])
 
 
 class Gemini(AgentCli):
@@ -72,6 +76,7 @@ class Gemini(AgentCli):
     def command(self, run: Run) -> Command:
         command = Command(["--output-format", "stream-json", "--skip-trust"])
         command.env["GEMINI_CLI_NO_RELAUNCH"] = "true"  # it would start Node twice
+        write_in_full(command, run)
         command.add("--approval-mode", run.permissions["approval_mode"])
         command.option("--model", run.model)
         if denied := _DENIED.get(run.mode):

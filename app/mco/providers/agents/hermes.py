@@ -15,7 +15,7 @@ from mco.providers.agents.vendors import ANTHROPIC, OPENAI, OPENROUTER
 if TYPE_CHECKING:
     from mco.providers.agents.models import Models
 
-MAX_ARGUMENT_BYTES = 100_000  # a longer prompt goes into a file, since it does not read stdin
+MAX_ARGUMENT_BYTES = 130_000  # a longer prompt goes into a file, since it does not read stdin
 
 _PROVIDERS = {OPENROUTER: "openrouter", ANTHROPIC: "anthropic", OPENAI: "openai-api"}
 
@@ -43,6 +43,7 @@ class Hermes(AgentCli):
     vendors = tuple(_PROVIDERS)
     login_command = "hermes setup"
     runs_on_pull_requests = False
+    max_prompt_bytes = 120_000  # so that a review's prompt fits one argument
     rules = Rules(
         permissions={"yolo": {"true": "yolo"}},
         modes={"yolo": {"yolo": "true"}},
@@ -62,10 +63,11 @@ class Hermes(AgentCli):
         )
         if not run.wants("context_files"):
             command.add("--safe-mode")
-        command.option("--skills", ",".join(run.named_skills))
-        prompt = run.prompt.encode(errors="replace")
+        # It accepts `--skills` beside `--oneshot`, and ignores it.
+        skills = "".join(f"First load the skill `{name}` with skill_view.\n" for name in run.named_skills)
+        prompt = (skills + run.prompt).encode(errors="replace")
         if len(prompt) > MAX_ARGUMENT_BYTES or b"\0" in prompt:
-            file = command.file(run.scratch / "prompt.md", run.prompt)
+            file = command.file(run.scratch / "prompt.md", prompt.decode())
             prompt = f"Read your whole task, to its last line, from the file {file} and follow it.".encode()
         command.add(f"--oneshot={prompt.decode()}")
         return command

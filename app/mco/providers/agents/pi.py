@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from mco.providers.agents.base import AgentCli
 from mco.providers.agents.command import Command, Run
 from mco.providers.agents.json_view import View
+from mco.providers.agents.node import write_in_full
 from mco.providers.agents.rules import Rules
 from mco.providers.agents.stream import Stream
 from mco.providers.agents.vendors import prefix_of, vendors_of
@@ -80,6 +81,8 @@ class Pi(AgentCli):
     def command(self, run: Run) -> Command:
         command = Command(["--print", "--mode", "json", "--no-session", "--no-prompt-templates", "--no-themes"])
         command.env = {"PI_OFFLINE": "1", "PI_TELEMETRY": "0"}  # online, it installs the checkout's packages
+        # Each of these repeats the whole reply so far, so a long answer would print hundreds of megabytes.
+        write_in_full(command, run, blank_event="message_update")
         command.add("--tools", _TOOLS[run.mode])
         command.option("--provider", run.model_provider)
         command.option("--model", run.model)

@@ -7,6 +7,7 @@ from pathlib import Path
 from mco.providers.agents.base import AgentCli
 from mco.providers.agents.command import Command, Run
 from mco.providers.agents.json_view import View
+from mco.providers.agents.node import write_in_full
 from mco.providers.agents.rules import Rules
 from mco.providers.agents.stream import MessageStream
 from mco.providers.agents.vendors import OPENAI
@@ -60,6 +61,7 @@ class Qwen(AgentCli):
     def command(self, run: Run) -> Command:
         command = Command(["--output-format", "stream-json", "--safe-mode", "--chat-recording=false"])
         command.env = {"QWEN_CODE_NO_RELAUNCH": "true", "QWEN_USAGE_STATISTICS_ENABLED": "false"}
+        write_in_full(command, run)
         command.add("--approval-mode", run.permissions["approval_mode"])
         command.option("--model", run.model)
         command.option("--exclude-tools", _EXCLUDED.get(run.mode, ""))
