@@ -146,6 +146,8 @@ def _print(invocation: Invocation, done: Governed) -> None:
         )
     else:
         click.echo(terminal(answer_text(record) if invocation.quiet else report_text(record)))
+        if record.succeeded and not (record.steps or record.tool_counts or record.files_changed or invocation.quiet):
+            note("The governor answered directly. No tool was used, and no file changed.")
         if usage and review.usage.total_tokens is not None:
             note(f"Tokens: {review.usage.input_tokens or 0:,} in, {review.usage.output_tokens or 0:,} out")
         if root:

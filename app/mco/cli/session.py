@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -78,12 +79,13 @@ def send(name: str, prompt: str | None, file: str | None, no_wait: bool, repo: P
 
     store, session = _open(repo, name)
     turn, lock = queue.enqueue(store, session, _prompt(prompt, file))
+    click.get_current_context().with_resource(lock)
     if not no_wait:
         return _print_turn(run(sessions.answer(store, session, turn)), as_json)
     position = len(store.pending(session))
     # -P keeps a folder named mco in the repository from being imported in our place.
     arguments = ["session", "answer", "--repo", session.repo, session.name, str(turn.id)]
-    detach([sys.executable, "-P", "-m", "mco", *arguments], pass_fds=[lock])
+    detach([sys.executable, "-P", "-m", "mco", *arguments], pass_fds=[lock.fileno()])
     queued = {"status": "queued", "request_id": turn.id, "position": position}
     _print(queued, as_json, f"Queued as request #{turn.id}. Collect it with `mco session result {name} {turn.id}`.")
     return 0
@@ -134,8 +136,11 @@ def broadcast(prompt: str, repo: Path, as_json: bool) -> int:
 
     async def ask_all() -> Sequence["Turn"]:
         with store.transaction():
-            asked = [(each, queue.enqueue(store, each, text)[0]) for each in active]
-        return await asyncio.gather(*(sessions.answer(store, each, turn) for each, turn in asked))
+            asked = [(each, *queue.enqueue(store, each, text)) for each in active]
+        with ExitStack() as locks:
+            for _, _, lock in asked:
+                locks.enter_context(lock)
+            return await asyncio.gather(*(sessions.answer(store, each, turn) for each, turn, _ in asked))
 
     pairs = list(zip(active, run(ask_all()), strict=True))
     _print(

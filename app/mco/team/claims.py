@@ -14,7 +14,7 @@ _OWN = re.compile(
 )
 _HEADLESS = re.compile(rf"^(?:(?:done|ok|success)\W+)?{_FILLER}{_VERBS}\b", re.I)
 _PASSIVE = re.compile(rf"\b(?:(?:has|have) {_FILLER}been|was|were|is now|are now) {_FILLER}{_VERBS}\b", re.I)
-_DESTINATION = re.compile(r"^(?:[\w'’]+ ){0,4}?(?:saved|written|exported) (?:to|as|in|at)\b", re.I)
+_DESTINATION = re.compile(r"^(?:[\w'’]+ ){0,4}?(?:[\w'’]+, )?(?:saved|written|exported) (?:to|as|in|at)\b", re.I)
 _CHINESE = re.compile(
     r"已经?(?:成功)?[将把]?[^，。]{0,60}?(?:创建|写入|保存|修改|更新|生成|删除)|我(?:创建|写入|保存|修改|更新|生成|删除)了"
 )
@@ -31,7 +31,8 @@ _JOINS = re.compile(r"(?:[\s,`'\"]|\band\b)+")
 _NAME = re.compile(r"(?<![\w.@/~-])[\w.@/~-]{1,300}(?![\w.@/~(-])")
 _EXTENSIONS = re.compile(
     r"\.(?:py|pyi|ipynb|[cm]?[jt]sx?|vue|json|jsonl|ya?ml|toml|ini|cfg|conf|env|lock|md|rst|txt|csv|tsv|log|html?|s?css"
-    r"|xml|svg|png|jpe?g|pdf|docx|xlsx|pptx|sh|sql|go|rs|rb|php|java|kt|swift|cs|c|h|cc|cpp|hpp|tf)$",
+    r"|xml|svg|png|jpe?g|pdf|docx|xlsx|pptx|sh|sql|go|rs|rb|php|java|kt|swift|cs|c|h|cc|cpp|hpp|tf"
+    r"|scala|dart|lua|proto|gradle|bat|ps1|tex|parquet|db|sqlite|zip|gz|patch|diff)$",
     re.I,
 )
 _PRODUCTS = re.compile(r"(?:node|next|nuxt|vue|react|express|d3|three|chart)\.js|console\.log|process\.env", re.I)
@@ -47,7 +48,7 @@ _REMEMBERED = re.compile(
     re.I,
 )
 _ASKS_TO_REMEMBER = re.compile(
-    r"\A\s*(?:please,? )?remember(?: this| that|(?=:)|(?= (?:I|my|we|our)\b))[\s:,]*|\A\s*请?记住[\s:：,，]*", re.I
+    r"\A\s*(?:please,? )?remember(?: this\b| that\b|(?=:)|(?= (?:I|my|we|our)\b))[\s:,]*|\A\s*请?记住[\s:：,，]*", re.I
 )
 
 
@@ -63,7 +64,7 @@ def file_claims(text: str, is_file: Callable[[str], bool]) -> Iterator[Claim]:
     """`is_file` tells a name with no known extension from an ordinary word. Code blocks claim nothing."""
     listing = None
     for line in re.sub(r"https?://\S+", "", _FENCED.sub("", text)).splitlines():
-        plain = re.sub(r"^[\W_]*?(?:\d+[.)]\s+)?(?=\w|[./~]+\w)", "", line.replace("**", "")[:100_000]).strip()
+        plain = re.sub(r"^(?:\s*\d+[.)]\s)?[\W_]*?(?=\w|[./~]{1,5}\w)", "", line.replace("**", "")[:100_000]).strip()
         if listing is not None and _BULLET.match(line) and (names := _names(plain, is_file)):
             if not _CLAUSE_END.search(plain):
                 yield Claim((names[0][0],), listing)
@@ -84,7 +85,7 @@ def file_claims(text: str, is_file: Callable[[str], bool]) -> Iterator[Claim]:
 
 def _in_sentence(sentence: str, is_file: Callable[[str], bool]) -> Iterator[Claim]:
     def real(match: re.Match[str]) -> bool:
-        clause = re.split(r";|\b(?:but|so)\b", sentence[: match.end()])[-1]
+        clause = re.split(r";|\b(?:but|so|and)\b", sentence[: match.end()])[-1]
         return not _UNREAL.search(clause) and not re.match(r" (?:no|nothing|none)\b", sentence[match.end() :])
 
     if own := [match for match in _OWN.finditer(sentence) if real(match)]:
@@ -96,7 +97,9 @@ def _in_sentence(sentence: str, is_file: Callable[[str], bool]) -> Iterator[Clai
             yield Claim(tuple(name[0] for name in names), own=False)
     elif (match := _HEADLESS.match(sentence) or _DESTINATION.match(sentence)) and real(match):
         # "Generated files are in out.txt" describes, and claims nothing.
-        if not _HABIT.search(match[0] + _NAME.sub(_unless_path, sentence[match.end() :]).partition("\0")[0]):
+        if not _HABIT.search(
+            match[0].rpartition(", ")[2] + _NAME.sub(_unless_path, sentence[match.end() :]).partition("\0")[0]
+        ):
             yield from _objects(sentence[match.end() :], is_file, own=False)
     elif _CHINESE.search(sentence) and (names := _names(_CHINESE_TEXT.sub(" ", sentence), is_file)):
         yield Claim(tuple(name[0] for name in names), own=False)

@@ -72,8 +72,8 @@ class Evidence:
     def _shows(self, claimed: str, known: Collection[str], since: int) -> bool:
         path = Path(os.path.normpath(self._root / claimed))
         name = path.relative_to(self._root).as_posix() if path.is_relative_to(self._root) else claimed
-        # People and models both shorten app/cart.py to cart.py.
-        if any(each == name or each.endswith(f"/{name}") for each in known):
+        # Models shorten app/cart.py to cart.py, and of a name with spaces only the last word is read.
+        if any(each == name or each.endswith((f"/{name}", f" {name}")) for each in known):
             return True
         with suppress(OSError):  # in a folder that is not watched
             return path.is_relative_to(self._root) and path.stat().st_mtime_ns > since

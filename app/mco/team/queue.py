@@ -5,9 +5,9 @@ That process holds a lock on the turn. The system frees the lock when the proces
 
 import asyncio
 import fcntl
-import os
 from collections.abc import Awaitable, Callable
 from pathlib import Path
+from typing import IO
 
 from mco.model.answer import Answer
 from mco.model.errors import InputError, McoError
@@ -18,8 +18,8 @@ MAX_QUEUED = 20
 _POLL_SECONDS = 0.1
 
 
-def enqueue(store: Store, conversation: Conversation, prompt: str) -> tuple[Turn, int]:
-    """The turn, and the descriptor of its lock, which whoever answers it must keep open."""
+def enqueue(store: Store, conversation: Conversation, prompt: str) -> tuple[Turn, IO[str]]:
+    """The turn, and its lock, which whoever answers it must keep open."""
     if conversation.status == "stopped":
         raise InputError(
             f"The session {conversation.name} is stopped.", f"Run `mco session resume {conversation.name}`."
@@ -28,7 +28,7 @@ def enqueue(store: Store, conversation: Conversation, prompt: str) -> tuple[Turn
         if len(pending(store, conversation)) >= MAX_QUEUED:
             raise InputError(f"{conversation.name} has {MAX_QUEUED} prompts waiting.", "Wait for them, or cancel them.")
         turn = store.ask(conversation, prompt)
-        lock = os.open(_lock_file(turn.id), os.O_CREAT | os.O_RDWR, 0o600)
+        lock = _lock_file(turn.id).open("w")
         fcntl.flock(lock, fcntl.LOCK_EX)
     return turn, lock
 
