@@ -2,6 +2,7 @@ import json
 import logging
 import os
 import re
+import shlex
 
 import pytest
 
@@ -30,10 +31,15 @@ class Scene:
     """A pull request whose division by zero `a` and `b` both report. `a` is also the fixer."""
 
     def __init__(self, github, home, scratch):
-        self.github, self.scratch = github, scratch
+        self.github, self.home, self.scratch = github, home, scratch
         self.a, self.b = (ScriptedAgent.create(scratch.parent, name) for name in "ab")
         install_agents(home, self.a, self.b)
         self.script()
+
+    def define(self, entry):
+        file = self.home / ".mco/agents.yaml"
+        file.write_text(json.dumps({"agents": [*json.loads(file.read_text())["agents"], entry]}))
+        return entry["name"]
 
     def script(self, fixer=None, a=None, b=None):
         """`a` and `b` are what each says of the fixed code."""
@@ -252,7 +258,8 @@ async def test_a_real_agent_carries_a_fix_through_to_a_pull_request(scene, monke
         ".mco/project-layer/fixer.yaml": f"provider: {name}",
     }
     config = {"providers": ["ruff"], "policy": {"provider_models": {name: agent.model}}}
-    tool = agent.runs("echo 'written = 1' > app.py")
+    edit = ("Edit", {"file_path": "app.py", "old_string": "missing", "new_string": "1"})
+    tool = edit if name == "claude" else agent.runs("echo 'written = 1' > app.py")
     with ModelServer(reply="I defined the name.", tool=tool) as server:
         agent.point_at(server, monkeypatch)
         await scene.open(base, {"app.py": "written = missing\n"}, config=config, kind=kind)
@@ -264,3 +271,30 @@ async def test_a_real_agent_carries_a_fix_through_to_a_pull_request(scene, monke
     assert scene.repo.read("app.py", scene.proposals[0]["head"]) == "written = 1\n"
     assert "I defined the name." in scene.proposals[0]["body"]
     assert os.environ[agent.key_variable] not in json.dumps(scene.proposals)
+
+
+@pytest.mark.sandbox
+async def test_in_the_sandbox_setup_can_build_an_environment_for_the_checks(scene, monkeypatch, tmp_path):
+    add_bubblewrap(monkeypatch, tmp_path / "bwrap")
+    (tmp_path / "private").write_text("x")
+    edit = f"case $(cat) in *'{AS_FIXER}'*) sed -i 's/len(values)/len(values) or 1/' app.py; echo Done;; esac"
+    scene.define({"name": "editor", "command": shlex.join(["sh", "-c", edit]), "prompt": "stdin"})
+    checks = [".venv/bin/python -c 'import app; app.mean([])'", "test -f ~/kept", f"test ! -e {tmp_path}/private"]
+    setup = ["python -m venv --without-pip .venv", "touch ~/kept"]
+    base = {
+        ".mco/workflows/fix.yaml": workflow(step("fix", role="fixer", task="{task}", checks=checks), setup=setup),
+        ".mco/project-layer/fixer.yaml": "provider: editor",
+    }
+    reviewers = [scene.define(stateless_reviewer(name)) for name in "cd"]
+    await scene.open(base, config={"providers": reviewers}, kind="app")
+
+    assert (await scene.say()).startswith("Proposed a fix")
+    assert scene.repo.read("app.py", scene.proposals[0]["head"]) == FIXED
+    assert scene.repo.read(".venv/pyvenv.cfg", scene.proposals[0]["head"]) is None
+
+
+def stateless_reviewer(name):
+    """The scripted agent keeps a log, which the sandbox would not let it write."""
+    clean, faulty = (shlex.quote(reply["text"]) for reply in (reports(), reports(division())))
+    script = f"if grep -q '{ON_FIXED_CODE}'; then echo {clean}; else echo {faulty}; fi"
+    return {"name": name, "command": shlex.join(["sh", "-c", script]), "prompt": "stdin"}

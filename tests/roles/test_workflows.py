@@ -5,6 +5,8 @@ import pytest
 
 from tests.support.agents import says
 from tests.support.command_line import CODE, is_running
+from tests.support.model_server import ModelServer
+from tests.support.real_agents import AGENTS
 from tests.support.roles import journal, role, step, waits_for, workflow, writes
 
 FILE = ".mco/workflows/w.yaml"
@@ -256,3 +258,18 @@ def test_a_state_that_cannot_be_read_says_why(project, content, message):
 
     assert message in project.mco("workflow status r1").stderr
     assert "unreadable" in project.mco("workflow list").stdout
+
+
+@pytest.mark.agents
+@pytest.mark.parametrize("name", ["claude", "codex", "gemini", "opencode"])
+def test_a_real_agent_works_in_its_worktree_and_leaves_nothing_else_in_the_commit(project, monkeypatch, name):
+    agent = AGENTS[name]
+    monkeypatch.setenv("PWD", str(project.repo.path))  # as a shell sets it; some agents trust it over their real folder
+    project.configure({"policy": {"provider_models": {name: agent.model}}})
+    with ModelServer(tool=agent.writes("new.txt")) as server:
+        agent.point_at(server, monkeypatch)
+
+        result = run(project, step("one"), flags=["--provider", name])
+
+    assert changed(project, result) == ["new.txt"], (result["error"], server.tool_results())
+    assert not (project.repo.path / "new.txt").exists()
