@@ -69,9 +69,9 @@ def test_a_bad_key_and_a_rate_limit_are_told_apart(agent, server, changed, statu
 def test_a_file_is_written_only_in_write_mode(agent, server, changed, mode, written):
     server.tool = agent.writes(changed.path / "new.txt")
 
-    mco(agent, changed, "run", "--prompt", "Do it.", "--execution-mode", mode)
+    _, own = mco(agent, changed, "run", "--prompt", "Do it.", "--execution-mode", mode)
 
-    assert server.tool_results()
+    assert server.tool_results() or "read_only mode refused it" in json.dumps(own)
     assert (changed.path / "new.txt").exists() == written, server.tool_results()
 
 
@@ -79,9 +79,9 @@ def test_a_file_is_written_only_in_write_mode(agent, server, changed, mode, writ
 def test_read_only_mode_runs_no_command(agent, server, changed):
     server.tool = agent.runs(f"printf written > {changed.path}/new.txt")
 
-    mco(agent, changed, "run", "--prompt", "Do it.", "--execution-mode", "read_only")
+    _, own = mco(agent, changed, "run", "--prompt", "Do it.", "--execution-mode", "read_only")
 
-    assert server.tool_results()
+    assert server.tool_results() or "read_only mode refused it" in json.dumps(own)
     assert not (changed.path / "new.txt").exists()
 
 

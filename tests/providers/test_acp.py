@@ -160,6 +160,7 @@ say([ask("terminal/output", **first), int(pid)])
         ("say('Half'); reply['result'] = {'stopReason': 'max_tokens'}", "unfinished", "limit of tokens"),
         ("say('Half'); reply['result'] = None", "unfinished", "did not say"),
         ("say('Half'); sys.exit()", "unfinished", "exited before"),
+        ("may('execute', title='make'); reply['result']['stopReason'] = 'cancelled'", "unfinished", "refused it: make"),
         ("", "unreadable", "no answer"),
         ("sys.exit('Out of luck')", "crashed", "exit status 1: Out of luck"),
         ("reply = {'error': {'code': -32000, 'message': 'Authentication required'}}", "auth", "login"),
@@ -207,8 +208,9 @@ async def test_the_model_is_chosen_through_the_session_or_the_agent_is_refused(a
 
 async def test_an_agent_written_for_the_dialect_of_mco_0_10_still_works(ask, work):
     late_updates = """
-for state, text in (("working", seen["session/new"]["workingDirectory"]), ("idle", request["params"]["content"][0]["text"])):
-    send(method="session/update", params={"sessionId": "s", "state": state, "content": [{"type": "text", "text": text}]})
+folder = {"type": "text", "text": seen["session/new"]["workingDirectory"]}
+for state, content in (("working", [folder]), ("idle", request["params"]["content"])):
+    send(method="session/update", params={"sessionId": "s", "state": state, "content": content})
 """
     script = {"initialize": "reply['result'] = {'protocolVersion': '0.1'}", "after session/prompt": late_updates}
     answer = await ask("reply['result'] = {}", script=script)

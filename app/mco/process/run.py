@@ -1,6 +1,7 @@
 """Runs one program to its end, and leaves nothing of it behind."""
 
 import asyncio
+import errno
 import os
 import signal
 import subprocess
@@ -89,14 +90,7 @@ async def run_program(
     """
     output = _Output(max_output, on_line, on_growth)
     with guard() if guarded else nullcontext(lambda group: None) as watch:
-        transport, _ = await asyncio.get_running_loop().subprocess_exec(
-            lambda: output,
-            *argv,
-            cwd=cwd,
-            env=env,
-            stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,
-            start_new_session=True,
-        )
+        transport = await _start(argv, cwd, env, subprocess.PIPE if stdin else subprocess.DEVNULL, output)
         group = transport.get_pid()
         feeding = asyncio.create_task(_feed(transport, stdin, output))
         try:
@@ -139,6 +133,20 @@ def guard() -> Iterator[Callable[[int], None]]:
 def signal_group(group: int, number: signal.Signals) -> None:
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(group, number)
+
+
+async def _start(
+    argv: Sequence[str], cwd: Path, env: Mapping[str, str], stdin: int, output: _Output
+) -> asyncio.SubprocessTransport:
+    try:
+        transport, _ = await asyncio.get_running_loop().subprocess_exec(
+            lambda: output, *argv, cwd=cwd, env=env, stdin=stdin, start_new_session=True
+        )
+    except OSError as error:
+        if error.errno != errno.ENOEXEC:  # a script with no `#!` line, or a program for another machine
+            raise
+        raise FileNotFoundError(errno.ENOENT, "it is not a program", argv[0]) from error
+    return transport
 
 
 async def _feed(transport: asyncio.SubprocessTransport, stdin: bytes | AsyncIterable[bytes], output: _Output) -> None:

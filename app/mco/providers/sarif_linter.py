@@ -1,9 +1,10 @@
 """A linter: any command that reads files and prints SARIF."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from mco.config.schema import Agent
+from mco.findings.paths import normal_path
 from mco.findings.sarif_input import read_sarif
 from mco.model.answer import Answer, ExecutionMode, Failure
 from mco.model.errors import InputError
@@ -68,8 +69,16 @@ class SarifLinter(Provider):
         except InputError as error:
             failure = exit_failure(outcome) if outcome.exit_code else Failure(kind="unreadable", message=error.message)
             return record_of(outcome, self.argv, failure)
-        kept = tuple(filter(None, map(self.judged, found)))
+        kept = tuple(filter(None, map(self.judged, _as_named(found, task.files))))
         return record_of(outcome, self.argv, None).model_copy(update={"findings": kept})
+
+
+def _as_named(findings: Iterable[Finding], files: Sequence[str]) -> Iterator[Finding]:
+    """Reading SARIF turns a backslash into a slash, but here it may be part of a file's name."""
+    names = {normal_path(file): file for file in files} | {file: file for file in files}
+    for finding in findings:
+        file = names.get(finding.evidence.file, finding.evidence.file)
+        yield finding.model_copy(update={"evidence": finding.evidence.model_copy(update={"file": file})})
 
 
 def _in_calls(task: Task) -> Iterator[list[str]]:

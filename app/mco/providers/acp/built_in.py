@@ -14,16 +14,24 @@ from mco.providers.protocol import Options, Provider, Task
 class _Switch:
     """How an adapter's command becomes the one that speaks ACP."""
 
-    added: tuple[str, ...]
+    first: tuple[str, ...] = ()
+    last: tuple[str, ...] = ()
     dropped_options: tuple[str, ...] = ("--output-format",)  # each with its value
     dropped_flags: tuple[str, ...] = ()
+    has_notices: bool = False
 
 
 _SWITCHES = {
     "gemini": _Switch(("--acp",)),
-    "copilot": _Switch(("--acp",), ("--output-format", "--usage-output-file")),
-    "grok": _Switch(("agent", "--no-leader", "stdio"), ("--output-format", "--prompt-file"), ("--verbatim",)),
-    "cursor": _Switch(("acp",), dropped_flags=("--print", "--trust")),
+    "copilot": _Switch(("--acp",), dropped_options=("--output-format", "--usage-output-file"), has_notices=True),
+    # Its `agent` command takes no limits on tools, so it has to ask us instead.
+    "grok": _Switch(
+        ("--no-auto-update", "agent", "--no-leader"),
+        ("stdio",),
+        ("--output-format", "--prompt-file", "--permission-mode", "--tools"),
+        ("--no-auto-update", "--verbatim", "--always-approve", "--disable-web-search", "--no-subagents"),
+    ),
+    "cursor": _Switch(last=("acp",), dropped_flags=("--print", "--trust")),
 }
 
 
@@ -47,7 +55,7 @@ class _OverAcp(AgentCli):
                 next(words)
             elif word not in switch.dropped_flags:
                 kept.append(word)
-        return replace(command, arguments=[*kept, *switch.added])
+        return replace(command, arguments=[*switch.first, *kept, *switch.last])
 
     async def _converse(self, task: Task, place: Place, run: Run) -> Answer:
         from mco.providers.acp.conversation import converse  # the protocol's library takes a second to load
@@ -58,4 +66,5 @@ class _OverAcp(AgentCli):
             path.write_bytes(text.encode(errors="replace"))
         # The adapter's own settings hold the MCP servers, and the user's permissions may have changed the mode.
         place = replace(place, task=replace(task, mode=run.mode))
-        return await converse(place, [self.program, *command.arguments], Options(), env=command.env)
+        argv, has_notices = [self.program, *command.arguments], _SWITCHES[self.name].has_notices
+        return await converse(place, argv, Options(), env=command.env, has_notices=has_notices)

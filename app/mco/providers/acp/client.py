@@ -20,6 +20,7 @@ _PATH_ARGUMENTS = ("path", "file_path", "filePath", "absolute_path", "dir_path")
 class Client:
     def __init__(self, task: Task, options: Options, transcript: Transcript) -> None:
         self.terminals = Terminals(task)
+        self.refused = ""  # the last tool call that it was not permitted
         self._mode = task.mode
         self._may_write = task.mode != "read_only"
         terminal = str(options.permissions.get("terminal") or "").strip().lower() not in ("", "false", "no", "off", "0")
@@ -53,8 +54,7 @@ class Client:
         if method == "session/request_permission":
             return {"outcome": self._choose(View(request))}
         if method == "fs/read_text_file":
-            reading = schema.ReadTextFileRequest.model_validate(request)
-            return {"content": self._files.read(reading.path, reading.line, reading.limit)}
+            return {"content": self._read(schema.ReadTextFileRequest.model_validate(request))}
         if method == "fs/write_text_file":
             writing = schema.WriteTextFileRequest.model_validate(request)
             self._require(self._may_write, "files may not be written")
@@ -64,6 +64,15 @@ class Client:
             self._require(self._may_run, "commands may not be run")
             return await self._use_terminal(method, request)
         raise RequestError.method_not_found(method)
+
+    def _read(self, request: schema.ReadTextFileRequest) -> str:
+        try:
+            return self._files.read(request.path, request.line, request.limit)
+        except FileNotFoundError:
+            # gemini reads a file before it creates it, and gives up on any error, even "not found".
+            if self._may_write and self._transcript.is_editing(request.path):
+                return ""
+            raise
 
     async def _use_terminal(self, method: str, request: Message) -> Message:
         name = View(request)["terminalId"].text
@@ -89,7 +98,9 @@ class Client:
     def _choose(self, request: View) -> Message:
         """Once, not always: an agent would save an `always` in the user's settings."""
         offered = {option["kind"].text: option["optionId"].text for option in request["options"]}
-        allowed = self._allows(self._transcript.call(request["toolCall"]))
+        call = self._transcript.call(request["toolCall"])
+        if not (allowed := self._allows(call)):
+            self.refused = call["title"].text[:200] or "a tool"
         kinds = (*(["allow_once"] if allowed else []), "reject_once")
         chosen = next((offered[kind] for kind in kinds if kind in offered), None)
         return {"outcome": "cancelled"} if chosen is None else {"outcome": "selected", "optionId": chosen}

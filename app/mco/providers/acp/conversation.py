@@ -47,16 +47,16 @@ async def converse(
     options: Options,
     *,
     env: Mapping[str, str] | None = None,
-    cwd: Path | None = None,
     model: str | None = None,
+    has_notices: bool = False,
 ) -> Answer:
     """`model` is chosen through the session's settings. Raises FileNotFoundError if there is no such program."""
-    conversation = _Conversation(place, options, cwd or place.cwd, model)
+    conversation = _Conversation(place, options, model, has_notices)
     wire = conversation.wire
     talking = asyncio.create_task(conversation.hold())
     try:
         outcome = await place.run(
-            argv, env=env, cwd=cwd, stdin=wire.stdin(), on_line=wire.on_line, needs=_server_files(place, options)
+            argv, env=env, stdin=wire.stdin(), on_line=wire.on_line, needs=_server_files(place, options)
         )
         wire.on_exit()
         conversation.transcript.settled.set()
@@ -68,10 +68,12 @@ async def converse(
 
 
 class _Conversation:
-    def __init__(self, place: Place, options: Options, cwd: Path, model: str | None) -> None:
-        self._task, self._options, self._cwd, self._model = place.task, options, cwd, model
+    def __init__(self, place: Place, options: Options, model: str | None, has_notices: bool) -> None:
+        self._task, self._options, self._cwd, self._model = place.task, options, place.cwd, model
         self.wire = Wire()
-        self.transcript = Transcript(lambda activity: self._task.on_progress(self.wire.size, activity))
+        self.transcript = Transcript(
+            lambda activity: self._task.on_progress(self.wire.size, activity), has_notices=has_notices
+        )
         self._client = Client(place.task, options, self.transcript)
         self._connection = Connection(self._client.handle, self.wire)
 
@@ -102,7 +104,11 @@ class _Conversation:
             failure = self._left_early(outcome)
         # We end it once it has answered, so its exit status says nothing then.
         exit_code = outcome.exit_code if failure else 0
-        read = {"text": self.transcript.text, "tool_calls": self.transcript.tool_calls, "exit_code": exit_code}
+        read = {
+            "text": "" if failure else self.transcript.text,
+            "tool_calls": self.transcript.tool_calls,
+            "exit_code": exit_code,
+        }
         return record_of(outcome, argv, failure).model_copy(update=read | {"usage": self.transcript.usage(reply)})
 
     @property
@@ -154,9 +160,12 @@ class _Conversation:
             raise _Failed(_failure_of(method, error)) from error
 
     def _unfinished(self, reply: View) -> Failure | None:
-        if self.transcript.reported_error:
-            return classify(self.transcript.text or "it reported an error")
-        if (reason := reply["stopReason"].text) != "end_turn":
+        if error := self.transcript.error:
+            return classify(error)
+        reason = reply["stopReason"].text
+        if reason == "cancelled" and (refused := " ".join(self._client.refused.split())):
+            return Failure(kind="unfinished", message=f"it gave up when {self._task.mode} mode refused it: {refused}")
+        if reason != "end_turn":
             return Failure(kind="unfinished", message=_UNFINISHED.get(reason, "it did not say that it had finished"))
         return None if self.transcript.text else Failure(kind="unreadable", message="it finished with no answer")
 

@@ -11,9 +11,11 @@ _DETAIL_CHARS = 200
 
 
 class Transcript:
-    def __init__(self, on_activity: Callable[[str], None]) -> None:
+    def __init__(self, on_activity: Callable[[str], None], *, has_notices: bool = False) -> None:
+        """An agent that `has_notices` sends its own `Info:` and `Error:` lines as if the model had said them."""
         self.settled = asyncio.Event()  # MCO 0.10's dialect ends a turn with the state `idle` or `error`
-        self.reported_error = False
+        self._reported_error = False
+        self._has_notices = has_notices
         self._on_activity = on_activity
         self._pieces: list[str] = []
         self._interrupted = False
@@ -24,6 +26,12 @@ class Transcript:
     def text(self) -> str:
         """Its last message: what it said before a tool call was only thinking aloud."""
         return "".join(self._pieces).strip()
+
+    @property
+    def error(self) -> str | None:
+        if self._has_notices and self._pieces and self._pieces[-1].startswith("Error: "):
+            return self._pieces[-1]
+        return (self.text or "it reported an error") if self._reported_error else None
 
     @property
     def tool_calls(self) -> tuple[ToolCall, ...]:
@@ -41,9 +49,7 @@ class Transcript:
         update = notification["update"]
         match update["sessionUpdate"].text:
             case "agent_message_chunk" if piece := update["content"]["text"].text:
-                if self._interrupted and piece.strip():
-                    self._pieces, self._interrupted = [], False
-                self._pieces.append(piece)
+                self._add(piece)
             case "tool_call":
                 self._interrupted = True
                 call = _summary(self.call(update))
@@ -54,7 +60,7 @@ class Transcript:
                 self._cost = update["cost"]["amount"].amount
             case "":
                 self._pieces += [f"{block['text'].text}\n" for block in notification["content"] if block["text"]]
-                self.reported_error |= notification["state"].text == "error"
+                self._reported_error |= notification["state"].text == "error"
                 if notification["state"].text in ("idle", "error"):
                     self.settled.set()
 
@@ -65,6 +71,18 @@ class Transcript:
         if key in self._calls or len(self._calls) < MAX_TOOL_CALLS:
             self._calls[key] = known
         return View(known)
+
+    def is_editing(self, path: str) -> bool:
+        calls = map(View, self._calls.values())
+        running = (call for call in calls if call["status"].text not in ("completed", "failed"))
+        return any(call["kind"].text == "edit" and _summary(call).detail == path[:_DETAIL_CHARS] for call in running)
+
+    def _add(self, piece: str) -> None:
+        if self._has_notices and piece.startswith(("Info: ", "Warning: ")) and (self._interrupted or not self._pieces):
+            return
+        if self._interrupted and piece.strip():
+            self._pieces, self._interrupted = [], False
+        self._pieces.append(piece)
 
 
 def _summary(call: View) -> ToolCall:
