@@ -14,6 +14,7 @@ from mco.providers.agents.pins import PINS
 from tests.action.conftest import DEFECT, FAULTY
 from tests.support.model_server import ModelServer
 from tests.support.real_agents import MADE_UP_KEY, TOOLS
+from tests.support.sandbox import add_bubblewrap
 
 pytestmark = [pytest.mark.act, pytest.mark.timeout(900)]
 
@@ -100,8 +101,9 @@ def test_the_sample_workflow_reviews_with_no_other_step_and_then_obeys_a_command
     assert "Dismissed by alice" in pr.threads[0].body
 
 
-def test_a_cli_that_the_base_branch_selects_is_installed_and_a_failing_check_fails_the_job(github, act, tmp_path):
-    pr = github.create_repo(files={".mcorc.yaml": "providers: [codex]\n"}).open_pull(FAULTY)
+def test_a_cli_that_the_base_branch_selects_is_installed_and_reviews_in_the_sandbox(github, act, tmp_path, monkeypatch):
+    add_bubblewrap(monkeypatch, tmp_path / "sandbox")
+    pr = github.create_repo(files={".mcorc.yaml": "providers: [codex, ruff, bandit]\n"}).open_pull(FAULTY)
 
     with ModelServer(reply=json.dumps({"findings": [DEFECT]})) as model:
         ran = act(pr.opened, secrets={"OPENAI_API_KEY": MADE_UP_KEY}, env={"OPENAI_BASE_URL": f"{model.url}/v1"})
@@ -109,6 +111,8 @@ def test_a_cli_that_the_base_branch_selects_is_installed_and_a_failing_check_fai
     assert f"Installing {PINS['codex'].requirement}" in ran.stdout
     assert [(thread.path, thread.line) for thread in pr.threads] == [("app.py", 2)], ran.stdout
     assert ([check["conclusion"] for check in pr.checks], ran.returncode) == (["failure"], 1)
+    assert "bubblewrap sandbox" in pr.comments[0]["body"]
+    assert json.loads((tmp_path / "result.json").read_text())["provider_success_count"] == 3, ran.stdout
 
 
 def test_chatter_a_bots_command_and_a_new_title_start_no_job(github, act, tmp_path):

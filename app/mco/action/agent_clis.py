@@ -3,7 +3,6 @@
 import asyncio
 import os
 import shutil
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,14 +11,17 @@ from mco.action.programs import run_setup
 from mco.providers.agents.pins import PINS
 
 
-def add_to_path(folder: Path) -> None:
+def _add_to_path(folder: Path) -> None:
     os.environ["PATH"] = f"{folder}{os.pathsep}{os.environ.get('PATH', os.defpath)}"
 
 
 async def install_agent_clis(names: Sequence[str], folder: Path) -> None:
     """One that is on the PATH stays as it is. One that fails to install then shows as a provider that is missing."""
-    missing = [name for name in dict.fromkeys(names) if name in PINS and not shutil.which(name)]
-    if any(PINS[name].installer == "npm" for name in missing):
+    # The one that npm lacks, hermes, has no read-only mode, and so never runs on a pull request.
+    missing = [
+        name for name, pin in PINS.items() if name in names and pin.installer == "npm" and not shutil.which(name)
+    ]
+    if missing:
         _use_recent_node()
     await asyncio.gather(*(_install(name, folder) for name in missing))
 
@@ -28,7 +30,7 @@ def _use_recent_node() -> None:
     """Hosted runners keep Node 22, which qwen needs, beside their default."""
     if cache := os.environ.get("RUNNER_TOOL_CACHE"):
         for node in sorted(Path(cache).glob("node/22.*/*/bin"))[-1:]:
-            add_to_path(node)
+            _add_to_path(node)
 
 
 async def _install(name: str, folder: Path) -> None:
@@ -36,12 +38,8 @@ async def _install(name: str, folder: Path) -> None:
     programs = prefix / "bin"
     if not (programs / name).exists():
         log.info(f"Installing {pin.requirement}")
-        if pin.installer == "npm":
-            command = ["npm", "install", "--global", "--prefix", str(prefix), "--no-fund", "--no-audit"]
-        else:
-            command = [str(folder / "uv/bin/uv"), "tool", "install", "--quiet", "--python", sys.executable]
-        places = {"UV_TOOL_DIR": str(prefix / "tools"), "UV_TOOL_BIN_DIR": str(programs)}
-        if fault := await run_setup([*command, pin.requirement], folder, places):
+        command = ["npm", "install", "--global", "--prefix", str(prefix), "--no-fund", "--no-audit", pin.requirement]
+        if fault := await run_setup(command, folder):
             log.annotate("warning", f"{pin.requirement} could not be installed: {fault}")
             return
-    add_to_path(programs)
+    _add_to_path(programs)

@@ -49,7 +49,7 @@ async def dispatch(job: Job, inputs: Inputs) -> Published | NoReview:
 
 
 async def _without_new_code(job: Job, inputs: Inputs, door: Door) -> Published | NoReview:
-    if inputs.pull_request and "comment" not in job.payload:
+    if inputs.pull_request:
         # Only someone with write access can start a workflow by hand, so that counts as their asking.
         asker = job.actor if job.event_name == "workflow_dispatch" else None
         return await _review(_ref(job, inputs.pull_request), door, Ask(requested_by=asker))

@@ -1,7 +1,7 @@
 """Runs the programs that set the runner up."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from mco.process.environment import PROXY_VARIABLES, allowed_environment
@@ -9,14 +9,13 @@ from mco.process.run import run_program
 
 MAX_SETUP_SECONDS = 600
 
-_MIRROR_SETTINGS = ("NPM_CONFIG_", "UV_")
 _SHOWN_CHARACTERS = 600
 
 
-async def run_setup(argv: Sequence[str], cwd: Path, variables: Mapping[str, str] | None = None) -> str | None:
+async def run_setup(argv: Sequence[str], cwd: Path) -> str | None:
     """Returns why it failed, if it did. Packages run install scripts, so they get no key and no token."""
-    mirrors = [name for name in os.environ if name.upper().startswith(_MIRROR_SETTINGS)]
-    environment = allowed_environment(["HOME", "TMPDIR", *PROXY_VARIABLES, *mirrors]) | dict(variables or {})
+    mirrors = [name for name in os.environ if name.upper().startswith("NPM_CONFIG_")]
+    environment = allowed_environment(["HOME", "TMPDIR", *PROXY_VARIABLES, *mirrors])
     try:
         outcome = await run_program(argv, cwd=cwd, env=environment, timeout=MAX_SETUP_SECONDS)
     except FileNotFoundError:
