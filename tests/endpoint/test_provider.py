@@ -306,6 +306,20 @@ async def test_the_probe_spends_no_tokens_and_names_the_cure(server, monkeypatch
     assert server.requests == []
 
 
+@pytest.mark.parametrize(
+    ("context", "prompt", "cut"),
+    [(100, "Hi", True), (900, "x " * 4_000, True), (900, "Hi", False)],
+    ids=["full", "dropped", "fits"],
+)
+async def test_a_prompt_that_ollama_cut_is_a_failure(server, repo, monkeypatch, context, prompt, cut):
+    monkeypatch.setenv("OLLAMA_HOST", server.address)
+    server.models, server.context_length = ["smol:latest"], context
+
+    answer = await EndpointProvider(Agent(name="local", model="smol"), Options()).ask(Task(prompt, repo.path))
+
+    assert ("OLLAMA_CONTEXT_LENGTH" in str(answer.failure)) == cut
+
+
 async def test_the_model_can_be_chosen_and_mcp_servers_are_refused(server, repo):
     await provider(server, Options(model={"model": "other"})).ask(Task("Hi", repo.path))
 

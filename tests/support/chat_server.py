@@ -58,6 +58,7 @@ def drops(content="Half of an ans"):
 class ChatServer:
     def __init__(self):
         self.models = ["scripted"]
+        self.context_length = 1_000_000  # as Ollama reports it
         self.script("OK")
 
     def script(self, *replies):
@@ -114,7 +115,10 @@ class _Handler(BaseHTTPRequestHandler):
         models = self.server.chat.models
         if isinstance(models, Response):
             return self._send(models)
-        listing = json.dumps({"data": [{"id": name} for name in models]}).encode()
+        loaded = [{"name": name, "context_length": self.server.chat.context_length} for name in models]
+        listing = json.dumps(
+            {"models": loaded} if self.path == "/api/ps" else {"data": [{"id": name} for name in models]}
+        ).encode()
         return self._send(Response(listing, headers={"Content-Type": "application/json"}))
 
     def do_POST(self):

@@ -19,6 +19,7 @@ MAX_STREAM_BYTES = 32 * 1024 * 1024
 MAX_CONNECT_SECONDS = 15
 
 _MAX_MESSAGE_CHARS = 300
+_MOST_CHARS_PER_TOKEN = 7
 _SENT_HEADERS = ("host", "accept", "accept-encoding", "content-type", "content-length", "user-agent")
 
 
@@ -46,6 +47,7 @@ class Client:
         self._stall_timeout = stall_timeout
         self._on_growth = on_growth
         self._asks_for_usage = True
+        self._last_prompt = (0, 0)  # characters and tokens
         self.received = 0
         self._sdk = openai.AsyncOpenAI(
             api_key=endpoint.key or "none",
@@ -104,7 +106,28 @@ class Client:
                             raise fault("output_limit", f"its reply passed {MAX_STREAM_BYTES >> 20} MB")
         if reply.finish_reason in (None, "error"):
             raise fault("network", "its reply broke off before the end")
+        if self.endpoint.is_ollama:
+            await self._check_that_it_fitted(len(json.dumps(body, ensure_ascii=False)), reply.usage.input_tokens or 0)
         return reply
+
+    async def _check_that_it_fitted(self, chars: int, tokens: int) -> None:
+        """Ollama answers a prompt that is past its context as if nothing were wrong, having cut the start off."""
+        (chars_before, tokens_before), self._last_prompt = self._last_prompt, (chars, tokens)
+        needed = max(tokens, tokens_before + (chars - chars_before) // _MOST_CHARS_PER_TOKEN)
+        if (context := await self._ollama_context()) and needed >= context:
+            cure = "Start Ollama with a larger OLLAMA_CONTEXT_LENGTH, or lower this agent's `max_prompt_bytes`."
+            raise fault("invalid_input", f"Ollama cut the prompt to its context of {context:,} tokens. {cure}")
+
+    async def _ollama_context(self) -> int | None:
+        names = (self.endpoint.model.lower(), f"{self.endpoint.model.lower()}:latest")
+        try:
+            url = f"{self.endpoint.base_url.removesuffix('/v1')}/api/ps"
+            loaded: Any = await self._sdk.get(url, cast_to=object, options={"timeout": MAX_CONNECT_SECONDS})
+            return next(
+                (int(each["context_length"]) for each in loaded["models"] if each["name"].lower() in names), None
+            )
+        except (openai.APIError, LookupError, TypeError, ValueError):  # older versions do not say
+            return None
 
     async def _only_our_headers(self, request: Any) -> None:
         """The SDK adds what OPENAI_* variables say about the user's OpenAI account, whatever the host."""
