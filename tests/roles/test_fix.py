@@ -1,3 +1,4 @@
+import asyncio
 import json
 import logging
 import os
@@ -11,12 +12,13 @@ from mco.model.secrets import remember_secret
 from mco.pull_request.commands.handle import handle_comment
 from mco.pull_request.door import Ask, Door, PullRequestRef
 from mco.pull_request.flow import review_pull_request
+from tests.support.action import run_action
 from tests.support.agents import ScriptedAgent, finding, install_agents, reports, says
-from tests.support.command_line import CODE, division
+from tests.support.command_line import CODE, division, wait_until
 from tests.support.github import Symlink
 from tests.support.model_server import ModelServer
 from tests.support.real_agents import AGENTS, MADE_UP_KEY
-from tests.support.roles import role, step, workflow, writes
+from tests.support.roles import role, step, waits_for, workflow, writes
 from tests.support.sandbox import add_bubblewrap
 
 FIXED = CODE.replace("len(values)", "len(values) or 1")
@@ -195,6 +197,30 @@ async def test_an_outsider_is_not_obeyed_and_a_head_must_have_been_reviewed(scen
 
     assert "has not been reviewed yet" in await scene.say()
     assert scene.fixes == []
+
+
+@slow
+async def test_a_push_during_the_fix_stops_the_proposal(scene, tmp_path):
+    scene.script(writes({"app.py": FIXED}, first=waits_for(tmp_path / "go")))
+    await scene.open()
+    asking = asyncio.ensure_future(scene.say())
+    await asyncio.to_thread(wait_until, lambda: scene.fixes)
+
+    scene.pr.push({"more.py": "x = 1\n"})
+    (tmp_path / "go").touch()
+
+    assert "changed meanwhile" in await asking
+    assert scene.proposals == []
+
+
+@slow
+async def test_the_action_obeys_it(scene):
+    await scene.open({".mco/workflows/fix.yaml": CHECKED})
+
+    ran = run_action(scene.github, scene.pr.comment("/mco fix"), token=scene.token, env={"MCO_SANDBOX": "off"})
+
+    assert ran.exit_code == 0, ran.log
+    assert scene.repo.read("app.py", scene.proposals[0]["head"]) == FIXED
 
 
 @slow
