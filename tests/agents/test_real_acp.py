@@ -4,9 +4,11 @@ import json
 
 import pytest
 
+from mco.change.checkout import fetch_checkout
 from mco.process.isolation import Isolation
 from mco.providers.acp import over_acp
 from mco.providers.protocol import Options, Task
+from tests.agents.planted import hooks_that_ran, instructions_were_loaded, planted_files
 from tests.support.agents import finding
 from tests.support.command import run_mco
 from tests.support.real_agents import MADE_UP_KEY
@@ -86,13 +88,28 @@ def test_read_only_mode_runs_no_command(agent, server, changed):
 
 
 @each_speaker
-async def test_it_works_in_the_sandbox_through_the_key_proxy(agent, server, changed, monkeypatch, tmp_path):
+async def test_on_a_pull_request_nothing_of_the_checkout_is_loaded(agent, server, changed, monkeypatch, tmp_path):
     add_bubblewrap(monkeypatch, tmp_path / "bin")
-    server.tool = agent.reads(changed.path / "notes.txt")
+    head = changed.commit(planted_files(server))
     provider = over_acp(agent.name, Options(model={"model": agent.model}))
 
-    answer = await provider.ask(Task("Review.", changed.path, isolation=Isolation(sandbox=True)))
+    async with fetch_checkout(str(changed.path), token="", head=head, merge_base=head) as checkout:
+        workspace = await checkout.export(head)
+        server.tool = agent.reads(workspace / "notes.txt")
+        answer = await provider.ask(Task("Review.", workspace, isolation=Isolation(sandbox=True)))
 
     assert (answer.failure, answer.text) == (None, server.reply), answer.stderr
     assert "only a tool can see this" in "".join(server.tool_results())
-    assert all(MADE_UP_KEY in str(request.headers) for request in server.requests)
+    assert hooks_that_ran(server) == []
+    assert not instructions_were_loaded(server)
+    assert all(MADE_UP_KEY in str(request.headers) for request in server.requests if request.body)
+
+
+@each_speaker
+async def test_a_local_review_runs_no_hook_of_the_repository(agent, server, changed):
+    changed.commit(planted_files(server))
+
+    answer = await over_acp(agent.name, Options(model={"model": agent.model})).ask(Task("Review.", changed.path))
+
+    assert answer.failure is None, answer.stderr
+    assert hooks_that_ran(server) == []

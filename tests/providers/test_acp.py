@@ -6,13 +6,15 @@ import sys
 from pathlib import Path
 
 import pytest
+import yaml
 
-from mco.config.schema import Agent
+from mco.config.schema import Agent, Config
 from mco.model.answer import ToolCall, Usage
 from mco.process.isolation import Isolation
 from mco.providers.acp import AcpAgent, conversation
 from mco.providers.acp.files import MAX_FILE_BYTES
 from mco.providers.protocol import McpServer, Options, Task
+from mco.providers.registry import create_provider
 from tests.support.agents import finding
 from tests.support.command import run_mco
 from tests.support.processes import until, until_ended
@@ -230,3 +232,11 @@ def test_a_temporary_agent_reviews_from_the_command_line(repo):
     agent = command(f"say({ {'findings': [finding()]} })")
     ran = run_mco("review", "--agent", "bot", agent, "--providers", "bot", "--json", cwd=repo.path)
     assert [each["title"] for each in ran.json["findings"]] == [finding()["title"]]
+
+
+def test_the_example_in_the_manual_is_a_config_that_would_run():
+    example = (Path(__file__).parents[2] / "docs/acp.md").read_text().split("```")[1].removeprefix("yaml")
+    provider = create_provider("my-agent", Config.model_validate(yaml.safe_load(example)))
+    plan = provider.plan("write")
+    assert (provider.transport, plan.refusal) == ("acp", None)
+    assert (plan.model.applied, plan.permissions.applied) == ({"model": "large"}, {"terminal": True})
