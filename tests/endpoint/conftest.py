@@ -19,9 +19,9 @@ def server():
 def use(repo):
     """Calls a tool as a model would, and gives what the model would read."""
 
-    async def call(tool, *, allowed=(".",), root=None, **arguments):
+    async def call(tool, *, allowed=(".",), root=None, mode="write", **arguments):
         workspace = Workspace((root or repo.path).resolve(), allowed)
-        tools = {each.name: each for each in (*reading_tools(workspace), *writing_tools(workspace))}
+        tools = {each.name: each for each in (*reading_tools(workspace), *writing_tools(workspace, mode))}
         return (await use_tool(tools, tool, json.dumps(arguments))).result
 
     return call

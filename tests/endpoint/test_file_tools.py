@@ -94,6 +94,13 @@ async def test_stored_keys_are_closed_even_when_home_is_the_workspace(use, home)
     assert await use("search", root=home, pattern="needle") == "No line matches."
 
 
+@pytest.mark.parametrize("path", [".mcorc.yaml", "sub/.MCO/agents.yaml", ".github/mco.yml"])
+async def test_write_mode_cannot_raise_a_later_task_to_yolo(use, repo, path):
+    assert "only `yolo` mode" in await use("write", path=path, content="policy: {execution_mode: yolo}")
+    assert not (repo.path / path).exists()
+    assert await use("write", mode="yolo", path=path, content="") == f"Created {path}."
+
+
 async def test_the_allowed_paths_bound_every_tool(use, repo):
     repo.write({"src/app/a": "needle", "src/other": "needle", "top": "needle"})
     allowed = ("src/app",)

@@ -14,6 +14,8 @@ def claimed(text):
     ("text", "paths"),
     [
         ("I wrote report.md.", ["report.md"]),
+        ("I wrote tests for a.py in test_a.py", ["test_a.py"]),
+        ("I changed line 3 of a.py", ["a.py"]),
         ("I've successfully created `src/a.py`, `b.py` and **c.txt**!", ["src/a.py", "b.py", "c.txt"]),
         ("I read a.py and then updated b.py, which imports c.py.", ["b.py"]),
         ("I fixed the import of a.py in b.py", ["a.py or b.py"]),
@@ -48,6 +50,7 @@ def test_a_claim_is_found(text, paths):
         "a.py should be updated.",
         "If I changed a.py, the tests would break.",
         "You can create a.py.",
+        "I have written a summary of `a.py` below.",
         "a.py was changed in commit 3f2a.",
         "Logs are written to app.log.",
         "Generated files are listed in out.txt.",

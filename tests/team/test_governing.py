@@ -116,6 +116,14 @@ def test_an_address_that_no_tool_gave_is_marked_even_in_a_direct_answer(govern, 
     assert "- Unverified addresses: https://docs.example.com/fake" in ran.stdout
 
 
+def test_an_address_that_the_model_wrote_and_read_back_stays_unverified(govern):
+    url = "https://fake.example/a"
+
+    ran = govern(calls("write", path="a.md", content=url), calls("read", path="a.md"), f"See {url}")
+
+    assert ran.stdout.startswith(f"See {url} [unverified]")
+
+
 @pytest.mark.parametrize(
     ("malformed", "told"),
     [

@@ -26,6 +26,8 @@ _HABIT = re.compile(r"\b(?:is|are|be|gets?|being)\b", re.I)
 _HISTORY = re.compile(r"\b(?:by|commit|version|release|ago|last|earlier|previously|(?:19|20)\d\d)\b", re.I)
 _CLAUSE_END = re.compile(r";|\b(?:but|because|which|so that|while|without|not|unchanged)\b", re.I)
 _LEADS_TO_OBJECT = re.compile(r"(?:\W|\b(?:the|a|an|new|both|two|three|files?|called|named|following)\b)*", re.I)
+_MAKING = ("wrote", "written", "created", "generated", "added")
+_TOPIC = re.compile(r"\b(?:of|on|about|for|from) (?:the )?(?:file )?\S*\.\w\S*")
 _JOINS = re.compile(r"(?:[\s,`'\"]|\band\b)+")
 
 _NAME = re.compile(r"(?<![\w.@/~-])[\w.@/~-]{1,300}(?![\w.@/~(-])")
@@ -90,7 +92,7 @@ def _in_sentence(sentence: str, is_file: Callable[[str], bool]) -> Iterator[Clai
 
     if own := [match for match in _OWN.finditer(sentence) if real(match)]:
         for each in own:
-            yield from _objects(sentence[each.end() :], is_file, own=each[0][0] in "Ii")
+            yield from _objects(_after(each), is_file, own=each[0][0] in "Ii")
     elif (match := _PASSIVE.search(sentence)) and real(match):
         names = _names(sentence[: match.end()] + _CLAUSE_END.split(sentence[match.end() :])[0], is_file)
         if names and not _HISTORY.search(sentence):
@@ -100,9 +102,15 @@ def _in_sentence(sentence: str, is_file: Callable[[str], bool]) -> Iterator[Clai
         if not _HABIT.search(
             match[0].rpartition(", ")[2] + _NAME.sub(_unless_path, sentence[match.end() :]).partition("\0")[0]
         ):
-            yield from _objects(sentence[match.end() :], is_file, own=False)
+            yield from _objects(_after(match), is_file, own=False)
     elif _CHINESE.search(sentence) and (names := _names(_CHINESE_TEXT.sub(" ", sentence), is_file)):
         yield Claim(tuple(name[0] for name in names), own=False)
+
+
+def _after(verb: re.Match[str]) -> str:
+    """In "wrote a summary of a.py" the file is only the topic."""
+    rest = verb.string[verb.end() :]
+    return _TOPIC.sub("", rest) if verb[0].lower().endswith(_MAKING) else rest
 
 
 def _unless_path(name: re.Match[str]) -> str:

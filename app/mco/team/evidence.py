@@ -27,6 +27,7 @@ class Evidence:
         self.urls: set[str] = set()
         self.memory_changes: list[str] = []
         self._root = root
+        self._models_own: set[str] = set()
         self._changed: set[str] = set()
         self._described = described
         self._began = self._step_began = time.time_ns()
@@ -40,10 +41,12 @@ class Evidence:
         self._changed_in_step |= names
 
     def note_use(self, use: Use) -> None:
-        if use.call.ok and use.call.name != "recall":  # an old reply is no source
-            # An address that a tool only echoes came from the model.
-            echoed = set() if _visits(use.call) else urls_in(use.arguments)
-            self.urls |= urls_in(use.result) - echoed
+        """An address is no better for coming back from an old reply, or from a file that the model wrote it to."""
+        from_the_web = _visits(use.call) or use.call.name == "web_search"
+        if not from_the_web:
+            self._models_own |= urls_in(use.arguments)
+        if use.call.ok and use.call.name != "recall" and HANDOUT_PREFIX not in use.call.detail:
+            self.urls |= urls_in(use.result) - (set() if from_the_web else self._models_own)
 
     def note_call(self, call: ToolCall) -> None:
         if call.ok and _visits(call):

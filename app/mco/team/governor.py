@@ -46,7 +46,9 @@ class Governor:
         self._names = list(dict.fromkeys(provider.backed_by or provider.name for provider in request.providers))
         self._root = project_root(request.workspace)
         journalled = self._root if (self._root / ".git").exists() else None
-        self._project = Project(toolbox.settings.config, reader(self._root), journalled)
+        # The request's policy lacks what a repository's config may not set.
+        config = toolbox.settings.config.model_copy(update={"policy": request.policy})
+        self._project = Project(config, reader(self._root), journalled)
         self._roles = {name: load_role(name, self._project.read) for name in WORKERS}
         self._evidence = Evidence(request.workspace.resolve(), described=request.change.by_path)
         self._memory_tool = memory_tool(self._evidence.memory_changes.append)

@@ -22,7 +22,7 @@ class Toolbox:
         team = self.settings.config.team
         tools = reading_tools(workspace)
         if mode != "read_only":
-            tools += writing_tools(workspace, on_write)
+            tools += writing_tools(workspace, mode, on_write)
         if mode == "yolo" or (mode == "write" and self.approve):
             approve = None if mode == "yolo" else self.approve
             tools += command_tools(workspace.root, team.commands, network=team.web, approve=approve)

@@ -49,7 +49,7 @@ class EndpointProvider(Provider):
         if task.mode != "read_only":
             from mco.providers.endpoint.writing import writing_tools
 
-            tools += writing_tools(workspace)
+            tools += writing_tools(workspace, task.mode)
         return await self.ask_with(tools, task)
 
     async def ask_with(

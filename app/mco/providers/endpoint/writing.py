@@ -9,7 +9,9 @@ from typing import Any
 
 from pydantic import Field
 
+from mco.config.load import REPOSITORY_FILES
 from mco.config.private_files import replace_file
+from mco.model.answer import ExecutionMode
 from mco.providers.endpoint.replacing import line_end_of, replace_all, with_line_ends
 from mco.providers.endpoint.tools import Arguments, Tool, ToolError
 from mco.providers.endpoint.workspace import MAX_FILE_BYTES, Workspace, read_file
@@ -34,7 +36,9 @@ class _Edit(Arguments):
     edits: list[_Replacement] = Field(min_length=1, max_length=MAX_EDITS)
 
 
-def writing_tools(workspace: Workspace, on_write: Callable[[str], None] = lambda name: None) -> list[Tool[Any]]:
+def writing_tools(
+    workspace: Workspace, mode: ExecutionMode, on_write: Callable[[str], None] = lambda name: None
+) -> list[Tool[Any]]:
     async def write(given: _Write) -> str:
         path = workspace.locate(given.path)
         old = _text(path, given.path) if path.exists() else None
@@ -47,6 +51,8 @@ def writing_tools(workspace: Workspace, on_write: Callable[[str], None] = lambda
 
     def save(path: Path, old: str | None, new: str) -> str:
         name = workspace.name_of(path)
+        if mode != "yolo" and _configures_mco(name):
+            raise ToolError(f"{name} could let a later task run commands, so only `yolo` mode may change it.")
         new = _BOM + new.removeprefix(_BOM) if old and old.startswith(_BOM) else new
         # A file that was not strict JSON before, such as a tsconfig.json with comments, is not ours to judge.
         if path.suffix.lower() == ".json" and (fault := _json_fault(new)) and not (old and _json_fault(old)):
@@ -64,6 +70,11 @@ def writing_tools(workspace: Workspace, on_write: Callable[[str], None] = lambda
         Tool("write", "Create a file, or replace all of it.", _Write, write),
         Tool("edit", "Make exact replacements in one file: all of them, or none.", _Edit, edit),
     ]
+
+
+def _configures_mco(name: str) -> bool:
+    folded = f"/{name.lower()}"
+    return "/.mco/" in folded or folded.endswith(tuple(f"/{each}" for each in REPOSITORY_FILES))
 
 
 def _text(path: Path, name: str) -> str:
