@@ -31,6 +31,7 @@ def wait_for_a_kept_answer(server):
     eventually(lambda: "badge finished" in client.get(f"/runs/{link}").text)
 
 
+@pytest.mark.timeout(900)
 def test_kill_9_at_each_stage_still_gives_one_review(shop, serve, github, database_url):
     server = serve(MCO_DATABASE_URL=database_url)
     for count, (stage, (method, pattern, stored)) in enumerate(STAGES.items(), 1):

@@ -54,6 +54,7 @@ def test_setup_registers_the_app_and_leads_to_installing_it(page, serve, github)
     page.goto(re.search(r"http://\S+", server.text)[0])
     page.get_by_label("Organisation").fill("acme")
     page.get_by_label("Let it write contents").check()
+    assert page.get_by_role("button", name="Create the App on GitHub").is_disabled()
     page.get_by_role("button", name="Apply").click()
     page.get_by_role("definition").get_by_text("acme").wait_for()
     look_at(page, "setup")
@@ -101,8 +102,8 @@ def test_the_checks_link_shows_a_run_live_and_then_its_findings(page, shop, serv
     assert page.locator(".runs a").all_inner_texts() == ["Average the basket"]
 
     page.get_by_role("link", name="Reviewers").click()
-    assert page.locator("#provider-ada").get_by_role("img", name="Confirmed: 50%").wait_for() is None
-    assert page.locator("#provider-bob").get_by_role("img", name="Confirmed: 100%").count() == 1
+    page.locator("#provider-bob").get_by_role("img", name="Confirmed: 100%").wait_for()
+    assert page.locator("#provider-ada .shares .seconds").all_inner_texts() == ["50%", "0%", "0%", "50%"]
     look_at(page, "stats")
 
     page.get_by_role("button", name="Sign out").click()

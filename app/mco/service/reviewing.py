@@ -99,7 +99,7 @@ async def _record(app: App, run: Run, examined: Examined, published: Published) 
         await runs.save_document(app.database, run.id, runs.REVIEW, for_history(whole))
 
     status = "cancelled" if published.stale else _STATUS.get(published.conclusion, "failed")
-    outcome = f"{published.title}. {published.halt.message}" if published.halt else published.title
+    outcome = f"{published.title}. {published.halt.message}".replace("`", "") if published.halt else published.title
     if await runs.advance(app.database, run.id, status, outcome=outcome, check_open=published.stale, cost_usd=cost):
         metrics.REVIEWS.labels(status).inc()
         for result in called:

@@ -5,13 +5,13 @@ import logging
 import signal
 import socket
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager, nullcontext
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import uvicorn
 from sqlalchemy import Engine
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from mco.config.load import resolve, user_layers
 from mco.model.errors import ConfigError, McoError
@@ -61,29 +61,60 @@ def run(duties: Duties) -> None:
 async def _serve(
     duties: Duties, settings: Settings, credentials: Credentials | None, database: Engine, folder: Path
 ) -> None:
-    stop = _stop_on_signal()
-    listener = None if duties.port is None else _listen(duties.host, duties.port)
-    address = _address(listener) if listener else ""
-    if credentials is None:
-        assert listener is not None
-        setup = Setup(settings, on_registered=stop.set)
-        link = setup.link(settings.public_url or address)
-        print(f"MCO has no GitHub App yet. Open this link to register one; it works once:\n{link}", flush=True)
-        async with _serving(setup_site(setup), listener):
-            await stop.wait()
-        if not setup.registered:
+    stop, front = _stop_on_signal(), _Front()
+    # The port closes before the jobs drain, so that a successor may have it.
+    async with AsyncExitStack() as jobs, AsyncExitStack() as web:
+        address = ""
+        if duties.port is not None:
+            listener = _listen(duties.host, duties.port)
+            address = _address(listener)
+            await web.enter_async_context(_serving(front, listener))
+        credentials = credentials or await _register(settings, front, address, stop)
+        if credentials is None:
             return
-        stop.clear()
-        credentials = load_credentials(settings)
-        assert credentials is not None
+        app = await jobs.enter_async_context(running_app(settings, credentials, database, folder, works=duties.works))
+        front.show(full_site(app) if duties.web else worker_site(app))
+        _log.info("Process %s is ready%s.", folder.name, address and f" on {address}")
+        await stop.wait()
 
-    async with running_app(settings, credentials, database, folder, works=duties.works) as app:
-        site = full_site(app) if duties.web else worker_site(app)
-        async with _serving(site, listener) if listener else nullcontext():
-            _log.info("Process %s is ready%s.", folder.name, address and f" on {address}")
-            await stop.wait()
-        if listener:
-            listener.close()  # its successor may have the port while this process drains
+
+class _Front:
+    """Hands requests to the current site. Between two sites, they wait."""
+
+    _site: ASGIApp
+
+    def __init__(self) -> None:
+        self._open = asyncio.Event()
+
+    def show(self, site: ASGIApp) -> None:
+        self._site = site
+        self._open.set()
+
+    def hold(self) -> None:
+        self._open.clear()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._open.wait()
+        await self._site(scope, receive, send)
+
+
+async def _register(settings: Settings, front: _Front, address: str, stop: asyncio.Event) -> Credentials | None:
+    """None if the process was stopped first."""
+    registered = asyncio.Event()
+
+    def on_registered() -> None:
+        front.hold()
+        registered.set()
+
+    setup = Setup(settings, on_registered=on_registered)
+    front.show(setup_site(setup))
+    link = setup.link(settings.public_url or address)
+    print(f"MCO has no GitHub App yet. Open this link to register one; it works once:\n{link}", flush=True)
+    endings = [asyncio.create_task(event.wait()) for event in (registered, stop)]
+    await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
+    for ending in endings:
+        ending.cancel()
+    return None if stop.is_set() else load_credentials(settings)
 
 
 def _stop_on_signal() -> asyncio.Event:
@@ -129,8 +160,7 @@ async def _serving(site: ASGIApp, listener: socket.socket) -> AsyncIterator[None
         site, lifespan="off", log_config=None, access_log=False, server_header=False, timeout_graceful_shutdown=10
     )
     server = _Server(config)
-    # uvicorn closes what it is given. Ours stays open, so no connection is refused between setup and service.
-    serving = asyncio.create_task(server.serve([listener.dup()]))
+    serving = asyncio.create_task(server.serve([listener]))
     try:
         yield
     finally:

@@ -1,5 +1,6 @@
-"""Pages. Everything is escaped, and the browser is told to load nothing but our own two files."""
+"""Pages. Everything is escaped, and the browser is told to load nothing but our own files."""
 
+import json
 from datetime import UTC, datetime
 from http import HTTPStatus
 from typing import Any
@@ -34,6 +35,14 @@ def dollars(amount: float | None) -> str:
     return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"
 
 
+def readable(answer: str) -> str:
+    """Most answers are JSON on one line."""
+    try:
+        return json.dumps(json.loads(answer), indent=2, ensure_ascii=False)
+    except (ValueError, RecursionError):
+        return answer
+
+
 _templates = Environment(
     loader=PackageLoader("mco.service.web"),
     autoescape=True,
@@ -44,6 +53,7 @@ _templates = Environment(
 _templates.filters |= {
     "duration": duration,
     "dollars": dollars,
+    "readable": readable,
     "figure": lambda number: _UNKNOWN if number is None else f"{number:,}",
     "moment": lambda seconds: f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M} UTC",
 }

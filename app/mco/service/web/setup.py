@@ -51,7 +51,7 @@ def manifest(public_url: str, *, name: str, may_write: bool) -> dict[str, Any]:
 
 class Setup:
     def __init__(self, settings: Settings, *, on_registered: Callable[[], None]) -> None:
-        self.registered = False
+        self._registered = False
         self._settings = settings
         self._on_registered = on_registered
         self._token = secrets.token_urlsafe(24)
@@ -109,13 +109,12 @@ class Setup:
                 public_url=self._public_url,
             )
             store_credentials(credentials, self._settings.data_dir)
-            self.registered = True
+            self._registered = True
         self._on_registered()
-        # The browser's next request must reach the site that replaces this one.
-        return RedirectResponse(f"{created['html_url']}/installations/new", 303, {"Connection": "close"})
+        return RedirectResponse(f"{created['html_url']}/installations/new", 303)
 
     def _admit(self, given: str, expected: str) -> None:
-        if self.registered:
+        if self._registered:
             raise HTTPException(404, CLOSED)
         if not hmac.compare_digest(given.encode(errors="replace"), expected.encode()):
             raise HTTPException(403, "Open the link that `mco app serve` printed when it last started.")
