@@ -65,3 +65,14 @@ async def test_files_as_people_save_them_and_a_broken_one_do_not_stop_the_rest(l
 async def test_more_files_than_one_command_line_holds_are_all_read(lint):
     names = [f"{'long' * 50}/{number}.py" for number in range(700)]
     assert await lint(dict.fromkeys(names, UNSAFE)) == sorted((name, 2) for name in names)
+
+
+async def test_ruff_says_why_a_finding_matters_and_bandit_names_what_it_could_not_parse(tmp_path):
+    (tmp_path / "a.py").write_text("def f(found=[]):\n    return found\n")
+    (tmp_path / "b.py").write_text("def (:\n")
+    task = Task("", tmp_path, files=("a.py", "b.py"))
+
+    ruff, bandit = [await LINTERS[name](Options()).ask(task) for name in ("ruff", "bandit")]
+
+    assert "shared across all calls" in ruff.findings[0].recommendation
+    assert bandit.notes == ("bandit could not parse, and so did not check: b.py.",)

@@ -110,7 +110,7 @@ async def test_a_command_is_acknowledged_and_obeyed_once_and_a_bots_never(shop, 
         await shop.deliver(event)
 
     assert (len(shop.replies), shop.calls) == (1, 3)
-    assert [reaction["content"] for reaction in pr.reactions_to(pr.comments[1])] == ["eyes"]
+    assert pr.reactions_to(pr.comments[1]) == ["eyes"]
 
 
 async def test_pause_holds_reviews_without_clearing_the_gate_and_resume_catches_up(shop, pr):

@@ -292,3 +292,14 @@ def test_bad_input_gets_one_line_and_posts_nothing(shop, arguments, token, cause
     assert (ran.exit_code, ran.stdout, len(ran.stderr.splitlines())) == (2, "", 1)
     assert cause in ran.stderr
     assert (pr.comments, pr.checks) == ([], [])
+
+
+async def test_an_outage_while_publishing_loses_no_review(shop):
+    pr = shop.open("sql")
+    examined = await examine(shop.ref, shop.door)
+
+    with shop.github.outage():
+        published = await publish(examined, shop.door)
+
+    assert (published.conclusion, len(published.review.findings), pr.comments) == ("failure", 1, [])
+    assert "Publishing was not delivered" in published.markdown

@@ -158,3 +158,34 @@ async def test_max_inline_keeps_the_best_and_a_second_run_adds_no_more(shop):
     await shop.review()
 
     assert [thread.line for thread in pr.threads] == [2]
+
+
+async def test_an_approval_does_not_cover_a_push_made_after_it(shop):
+    pr = shop.open("zero", author="oscar")
+    approval = pr.comment("/mco review")
+    pr.push({"other.py": "unseen = 1\n"})
+
+    await shop.deliver(approval)
+
+    assert shop.calls == 0
+    assert "pushed to after your comment" in shop.replies[0]
+
+
+async def test_touching_the_config_earns_no_neutral_check_where_the_base_is_sound_or_the_author_a_stranger(shop):
+    shop.options["overrides"] = {"providers": "cluade"}
+    shop.open(files={".mcorc.yaml": "providers: [a]\n"})
+    assert (await shop.review()).conclusion == "failure"
+
+    shop.options.clear()
+    shop.repo.push({".mcorc.yaml": "providers: {"})
+    shop.open(files={".mcorc.yaml": "providers: [a]\n"}, author="oscar")
+    assert (await shop.review()).conclusion == "failure"
+
+
+async def test_a_marker_that_another_workflow_quotes_is_not_believed(shop):
+    pr = shop.open("zero", author="oscar")
+    await shop.say("/mco review")
+    shop.summary_comment["body"] = f"Welcome! You wrote:\n\n{shop.summary}"
+    pr.checks.clear()
+
+    assert (await shop.review()).conclusion == "action_required"

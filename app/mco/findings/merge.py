@@ -82,9 +82,10 @@ def _merged(members: Sequence[Member], panel: Panel, short_id: str) -> MergedFin
     reporters = tuple(sorted({member.provider for member in members}))
     confidence = max(finding.confidence for finding in findings)
     severity = min((finding.severity for finding in findings), key=SEVERITIES.index)
+    advice = next((finding.recommendation for finding in findings if finding.recommendation), "")
     return MergedFinding(
         **{name: getattr(lead.finding, name) for name in Finding.model_fields}
-        | {"severity": severity, "confidence": confidence},
+        | {"severity": severity, "confidence": confidence, "recommendation": advice},
         **panel.tally(reporters, lead.finding.evidence.file, confidence),
         provider=lead.provider,
         detected_by=reporters,

@@ -1,5 +1,6 @@
 """The parts of GitHub's replies and webhooks that we read."""
 
+from datetime import datetime
 from typing import Annotated
 
 from pydantic import BeforeValidator, Field
@@ -27,6 +28,7 @@ class Repository(Value):
     full_name: str
     clone_url: str = ""
     html_url: str = ""
+    pushed_at: datetime | None = None
 
 
 class Base(Value):
@@ -69,6 +71,7 @@ class Comment(Value):
     body: Text = ""
     user: Author = Account()
     html_url: str = ""
+    created_at: datetime | None = None
     path: str | None = None
     line: int | None = None  # None once it is outdated
     in_reply_to_id: int | None = None

@@ -1,12 +1,16 @@
 """The built-in linters. They select defects, not style, and read no settings from the code under review."""
 
+import json
+import re
 import shlex
 import shutil
 import sys
 from importlib.util import find_spec
 from pathlib import Path
+from urllib.parse import unquote
 
 from mco.config.schema import Agent
+from mco.model.answer import Answer
 from mco.model.finding import Category, Finding, Severity
 from mco.model.plan import Risk
 from mco.providers.protocol import Options
@@ -20,6 +24,7 @@ _RUFF_SEVERITIES: dict[str, Severity] = {
     **dict.fromkeys(("invalid-syntax", "F821", "F823", "S102", "S307", "S602", "S605", "S608"), "high"),
     **dict.fromkeys(("F841", "F842", "S113"), "low"),
 }
+_WHY = re.compile(r"## Why is this bad\?\n([^#]{80,600}?\.|[^#]{1,80}\.)\n\n")
 _SECRETS_IN_TESTS = ("105", "106", "107", "108")
 
 
@@ -55,11 +60,33 @@ class Ruff(_PythonLinter):
         update = {"severity": _RUFF_SEVERITIES.get(rule, "medium"), "category": category}
         return super().judged(finding.model_copy(update=update))
 
+    def completed(self, answer: Answer, log: bytes) -> Answer:
+        """A message only names the pattern. The rule's page says why it matters."""
+        rules = json.loads(log)["runs"][0]["tool"]["driver"].get("rules", ())
+        pages = {rule["id"]: _WHY.search(rule.get("fullDescription", {}).get("text", "")) for rule in rules}
+        reasons = {rule: " ".join(why[1].split()) for rule, why in pages.items() if why}
+        findings = (
+            each.model_copy(update={"recommendation": reasons.get(each.rule, each.recommendation)})
+            for each in answer.findings or ()
+        )
+        return answer.model_copy(update={"findings": tuple(findings)})
+
 
 class Bandit(_PythonLinter):
     def __init__(self, options: Options) -> None:
         skipped = ",".join(f"B{number}" for number in _SECURITY_NOISE if number not in (410, 414))  # two are retired
         super().__init__("bandit", ["--quiet", "--format=sarif", "--exclude=", f"--skip={skipped}"], options)
+
+    def completed(self, answer: Answer, log: bytes) -> Answer:
+        """It passes over a file that its Python cannot parse, and exits as if all were well."""
+        unread = [
+            unquote(location["physicalLocation"]["artifactLocation"]["uri"]).rpartition("/")[2]
+            for invocation in json.loads(log)["runs"][0].get("invocations", ())
+            for notice in invocation.get("toolConfigurationNotifications", ())
+            for location in notice.get("locations", ())
+        ]
+        notes = (f"bandit could not parse, and so did not check: {', '.join(unread)}.",) if unread else ()
+        return answer.model_copy(update={"notes": notes})
 
 
 LINTERS = {"ruff": Ruff, "bandit": Bandit}

@@ -37,20 +37,25 @@ class SarifLinter(Provider):
         return plain_plan(self.options, command=tuple(self.argv), risk=self.risk)
 
     async def ask(self, task: Task) -> Answer:
-        answer, findings = Answer(), list[Finding]()
+        answer, findings, notes = Answer(), list[Finding](), list[str]()
         async with launch(task, pass_env=self._agent.env, from_repository=self._agent.from_repository) as place:
             for names in _in_calls(task) if FILES in self.argv else [[]]:
                 answer = await self._lint(task, place, names)
                 if answer.failure:
                     return answer
                 findings += answer.findings or ()
+                notes += answer.notes
         numbered = tuple(each.model_copy(update={"finding_id": str(n)}) for n, each in enumerate(findings, 1))
         text = "\n".join(f"{each.evidence.location}: {each.title}" for each in numbered)
-        return answer.model_copy(update={"findings": numbered, "text": text})
+        return answer.model_copy(update={"findings": numbered, "text": text, "notes": tuple(notes)})
 
     def judged(self, finding: Finding) -> Finding | None:
         """The finding as MCO counts it, or None for noise."""
         return finding
+
+    def completed(self, answer: Answer, log: bytes) -> Answer:
+        """Adds what only this tool's log says."""
+        return answer
 
     async def probe(self) -> Readiness:
         return await probe_program(self.argv[:1], self.cure)
@@ -70,7 +75,7 @@ class SarifLinter(Provider):
             failure = exit_failure(outcome) if outcome.exit_code else Failure(kind="unreadable", message=error.message)
             return record_of(outcome, self.argv, failure)
         kept = tuple(filter(None, map(self.judged, _as_named(found, task.files))))
-        return record_of(outcome, self.argv, None).model_copy(update={"findings": kept})
+        return self.completed(record_of(outcome, self.argv, None).model_copy(update={"findings": kept}), outcome.stdout)
 
 
 def _as_named(findings: Iterable[Finding], files: Sequence[str]) -> Iterator[Finding]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from mco.change.snapshot import Snapshot
 from mco.config.load import REPOSITORY_FILES, repository_layers, resolve, user_layers
 from mco.model.errors import McoError
 from mco.pull_request.rules import Rules, rule_files
@@ -24,11 +25,20 @@ async def config_change(workspace: Workspace) -> ConfigChange:
     before, after = (workspace.checkout.snapshot(commit) for commit in (workspace.merge_base, workspace.head))
     if await before.read_bytes(REPOSITORY_FILES) == await after.read_bytes(REPOSITORY_FILES):
         return ConfigChange()
-    files = await rule_files(after)
+    return ConfigChange(changed=True, fault=await _fault(after))
+
+
+async def mends_config(workspace: Workspace) -> bool:
+    change = await config_change(workspace)
+    return change.changed and not change.fault and bool(await _fault(workspace.checkout.snapshot(workspace.base_tip)))
+
+
+async def _fault(code: Snapshot) -> str:
+    files = await rule_files(code)
     try:
         settings = resolve([*user_layers(), *repository_layers(files.get, label="in this pull request")])
         if settings.config.providers:
             Rules(settings, files).panel()  # finds a misspelt name, and starts nothing
     except McoError as error:
-        return ConfigChange(changed=True, fault=str(error)[:500])
-    return ConfigChange(changed=True)
+        return str(error)[:500]
+    return ""

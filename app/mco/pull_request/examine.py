@@ -13,7 +13,7 @@ from mco.model.review import Review
 from mco.providers.protocol import Provider
 from mco.pull_request import gates
 from mco.pull_request.carry import carry
-from mco.pull_request.config_change import config_change
+from mco.pull_request.config_change import config_change, mends_config
 from mco.pull_request.door import Ask, Door, PullRequestRef
 from mco.pull_request.examined import Examined, Fresh
 from mco.pull_request.increment import authors_part, changed_since
@@ -76,7 +76,8 @@ class _Examination:
                 return self._halted(gates.NO_PROVIDERS)
             providers = rules.panel()
         except (ConfigError, InvalidProviders):
-            if (config := await config_change(workspace)).changed and not config.fault:
+            # A neutral check lets it merge unreviewed, so an outsider's needs a writer's word.
+            if await mends_config(workspace) and (self._requested or not await workspace.by_outsider()):
                 return self._halted(gates.CONFIG_MENDED)
             raise
         whole, settings = await workspace.change(rules), rules.config.pull_request
@@ -107,6 +108,7 @@ class _Examination:
         code = workspace.checkout.snapshot(workspace.head)
         due = await due_another_look(carried, code, part, everything=self._ask.full)
         review = await self._ask_panel(rules, providers, whole, part, due)
+        review = gates.with_keyless_cause(review) if self._door.keyless else review
         config = await config_change(workspace)
         notes, url = (*review.notes, *filter(None, [config.note])), workspace.pull.base.repo.html_url
         reviewed = Reviewed(

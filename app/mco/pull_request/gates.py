@@ -2,8 +2,10 @@
 
 from mco.config.schema import PullRequest as Publishing
 from mco.github.payloads import PullRequest
+from mco.model.answer import Answer
 from mco.model.change import Change
 from mco.model.errors import McoError
+from mco.model.review import Review
 from mco.model.value import Value
 from mco.pull_request.door import Door
 from mco.pull_request.state import Notice, State
@@ -90,6 +92,18 @@ def by_size(change: Change, settings: Publishing, door: Door) -> Halt | None:
         f"so no model was called. {_how_to_ask(door)}"
     )
     return Halt(conclusion="failure", title="Not reviewed: too large", message=message, in_summary=True)
+
+
+def with_keyless_cause(review: Review) -> Review:
+    """On a fork's run, an agent's own complaint of a missing program or key would name the wrong cure."""
+    answer = Answer.failed("unavailable", "GitHub gives a fork's run no keys.")
+    results = (
+        each.model_copy(update={"answer": answer})
+        if each.kind == "agent" and each.failure and each.failure.kind == "unavailable"
+        else each
+        for each in review.results
+    )
+    return review.model_copy(update={"results": tuple(results)})
 
 
 def _how_to_ask(door: Door) -> str:

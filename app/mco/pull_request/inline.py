@@ -51,7 +51,10 @@ async def open_threads(api: PullApi, due: Sequence[Tracked], reviewed: Reviewed)
         if error.status != 422:
             raise
         # GitHub does not say which anchor it refused.
-        return {name for name, comment in comments.items() if await _alone(api, reviewed.head, comment, by_id[name])}
+        posted = {name for name, comment in comments.items() if await _alone(api, reviewed.head, comment, by_id[name])}
+        if not posted:
+            raise
+        return posted
     return set(comments)
 
 

@@ -29,7 +29,7 @@ async def publish(examined: Examined, door: Door) -> Published:
         publisher, check = _Publisher(api, door, examined.ref), door.check(api, examined.ref, examined.head)
         if examined.check_refusal:
             publisher.problems["check"] = f"The check run was refused. {examined.check_refusal}"
-        state = examined.stale or await publisher.settle(examined)
+        state = examined.stale or await publisher.settle_or_keep(examined)
         if isinstance(state, str):
             if door.writes:
                 with publisher.channel("check", "The check run"):
@@ -101,13 +101,27 @@ class _Publisher:
         try:
             yield
         except GitHubError as error:
-            self.problems[key] = f"{name} was refused. {error}"
+            cure = (
+                " Without Code Scanning, set `pull_request.sarif: false`."
+                if (key, error.status) == ("sarif", 403)
+                else ""
+            )
+            self.problems[key] = f"{name} was refused. {error}{cure}"
         except GitHubUnavailable as error:
             self.problems[key], self._outage = f"{name} was not delivered. {error}", error
 
     def raise_if_worth_retrying(self) -> None:
         if self._outage and self._door.kind == "app":  # which keeps the result, and publishes it later
             raise self._outage
+
+    async def settle_or_keep(self, examined: Examined) -> State | str:
+        """A review that was paid for is still shown, and still gives its verdict, when GitHub will not have it."""
+        if examined.fresh is None:
+            return await self.settle(examined)
+        with self.channel("summary", "Publishing"):
+            return await self.settle(examined)
+        self.raise_if_worth_retrying()
+        return with_review(State(), examined.fresh.carried, examined.fresh)
 
     async def settle(self, examined: Examined | None, change: Amend = lambda state: state) -> State | str:
         """The published state, or why the review is stale. For want of a compare-and-swap, it reads twice."""

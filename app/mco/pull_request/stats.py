@@ -13,6 +13,7 @@ from mco.model.answer import Usage
 from mco.model.value import Value
 from mco.pull_request.markers import unpack
 from mco.pull_request.state import State
+from mco.pull_request.summary import HEADING
 
 DEFAULT_PULL_REQUESTS = 50
 MAX_PULL_REQUESTS = 500
@@ -60,7 +61,8 @@ async def provider_stats(
 
 async def _state_of(api: PullApi) -> State | None:
     trusted = (comment for comment in await api.comments() if comment.user.is_bot or api.is_ours(comment))
-    return next(filter(None, (unpack(comment.body, "state", State) for comment in trusted)), None)
+    states = (unpack(comment.body, "state", State) for comment in trusted if comment.body.startswith(HEADING))
+    return next(filter(None, states), None)
 
 
 def tally(states: Sequence[State]) -> list[ProviderStats]:

@@ -13,6 +13,8 @@ from mco.report.markdown import MAX_BODY_BYTES, render_markdown
 from mco.report.markdown_finding import folded
 from mco.report.text import escaped, inline, prose
 
+HEADING = "## MCO review"
+
 
 @dataclass(frozen=True)
 class Stored:
@@ -28,11 +30,13 @@ class Stored:
 
 async def read_summary(api: PullApi) -> Stored:
     comments = await api.comments()
-    ours = [comment for comment in comments if api.is_ours(comment) and _is_summary(comment)]
+    candidates = [comment for comment in comments if api.is_ours(comment) and _is_summary(comment)]
+    # Every workflow shares `github-actions[bot]`, and one may quote a stranger: a marker alone is not believed.
+    ours = [comment for comment in candidates if comment.body.startswith(HEADING)]
     for comment in ours:
         if state := unpack(comment.body, "state", State):
             return Stored(comments, ours, state, intact=state.shown == _digest(comment.body))
-    return Stored(comments, ours)
+    return Stored(comments, ours or candidates[:1])
 
 
 def summary_text(state: State, problems: Sequence[str] = (), *, limit: int = MAX_BODY_BYTES) -> str:
@@ -65,7 +69,7 @@ async def write_summary(api: PullApi, stored: Stored, state: State, problems: Se
 def _is_summary(comment: Comment) -> bool:
     kind = kind_of(comment.body)
     # An edit may have taken the marker out. A person's account may also quote our heading, so there it is not enough.
-    looks_like_it = comment.body.startswith("## MCO review: ") and "`/mco " in comment.body
+    looks_like_it = comment.body.startswith(HEADING) and "`/mco " in comment.body
     return kind == "state" or (kind is None and comment.user.is_bot and looks_like_it)
 
 

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from mco.findings.match import match_findings
+from mco.github.errors import GitHubError
 from mco.github.payloads import Comment, Resolution
 from mco.github.pulls import PullApi
 from mco.model.value import Value
@@ -13,7 +15,8 @@ from mco.pull_request.packing import slim_finding
 from mco.pull_request.state import Tracked
 from mco.report.text import escaped
 
-_STATUS_LINE = re.compile(r"\A> (?:✅|🔕|🔁) .*\n+")
+_STATUS_LINE = re.compile(r"\A> (?:✅|🔕|🔁) .*\s+")
+_OPENING = re.compile(r"\*\*(?:Critical|High|Medium|Low) · ")  # other workflows post under our account too
 
 
 class Mark(Value):
@@ -59,9 +62,12 @@ async def read_threads(api: PullApi, *, with_resolutions: bool = True) -> Discus
     marked = [
         (comment, mark)
         for comment in comments
-        if api.is_ours(comment) and not comment.in_reply_to_id and (mark := unpack(comment.body, "finding", Mark))
+        if api.is_ours(comment) and not comment.in_reply_to_id and _OPENING.match(_STATUS_LINE.sub("", comment.body))
+        if (mark := unpack(comment.body, "finding", Mark))
     ]
-    resolutions = await api.resolutions() if marked and with_resolutions else {}
+    resolutions: dict[int, Resolution] = {}
+    with suppress(GitHubError):  # without GraphQL, threads are only marked, and only commands and thumbs dismiss
+        resolutions = await api.resolutions() if marked and with_resolutions else {}
     answered = {comment.in_reply_to_id for comment in comments}
     threads: list[Thread] = []
     doubles: list[Thread] = []

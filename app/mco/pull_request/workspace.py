@@ -49,10 +49,7 @@ class Workspace:
         return await self.checkout.change(self.merge_base, self.head, ignore_paths=ignored)
 
     async def by_outsider(self) -> bool:
-        # A bot is no collaborator, but one that pushed a branch to this repository was given the right to.
-        if self.pull.user.is_bot:
-            return self.pull.from_fork
-        return not await self.api.repository.can_write(self.pull.user.login)
+        return await from_outsider(self.api, self.pull)
 
     async def briefing(self, rules: Rules, change: Change) -> Briefing:
         return Briefing(
@@ -108,6 +105,17 @@ class Workspace:
             listener=self.door.listener,
             store=self.door.store,
         )
+
+
+async def from_outsider(api: PullApi, pull: PullRequest) -> bool:
+    # A bot is no collaborator, but one that pushed a branch to this repository was given the right to.
+    if pull.user.is_bot:
+        return pull.from_fork
+    # A writer can open a pull request from a stranger's fork, and the stranger can go on pushing to it.
+    holders = {repo.full_name.split("/")[0] for repo in [pull.head.repo] if repo} - {
+        pull.base.repo.full_name.split("/")[0]
+    }
+    return not all([await api.repository.can_write(login) for login in {pull.user.login, *holders}])
 
 
 @asynccontextmanager

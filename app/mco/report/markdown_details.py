@@ -11,7 +11,7 @@ from mco.report.text import code_span, counted, escaped, inline
 
 def within(lines: Sequence[str], limit: int) -> str:
     """A list of as many lines as fit in `limit` bytes, and a count of the rest."""
-    kept = []
+    kept: list[str] = []
     for line in lines:
         limit -= len(line.encode()) + 3
         if limit < 0:

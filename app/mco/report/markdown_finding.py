@@ -1,5 +1,6 @@
 """One finding in Markdown, for the summary and for its inline comment."""
 
+import re
 from urllib.parse import quote
 
 from mco.model.finding import MergedFinding
@@ -13,7 +14,7 @@ def summary_entry(finding: MergedFinding, review: Review) -> str:
     later = review.history is not None and not review.history.first_review
     facts = [place(finding, review), _backing(finding), code_span(finding.short_id)]
     heading = " · ".join(filter(None, [_title(finding), *facts, "**new**" if later and not finding.carried else ""]))
-    return _joined(heading, prose(finding.recommendation, 1200), _votes(finding))
+    return _joined(heading, _advice(finding, 1200), _votes(finding))
 
 
 def inline_comment(finding: MergedFinding, *, with_suggestion: bool) -> str:
@@ -24,7 +25,7 @@ def inline_comment(finding: MergedFinding, *, with_suggestion: bool) -> str:
     dismiss = "Wrong? Reply `/mco dismiss`."
     return _joined(
         _title(finding),
-        prose(finding.recommendation, 4000),
+        _advice(finding, 4000),
         code_block(fix.removesuffix("\n"), "suggestion") if fix is not None and exact else "",
         _votes(finding),
         _other_wordings(finding),
@@ -46,7 +47,14 @@ def place(finding: MergedFinding, review: Review) -> str:
 
 
 def _title(finding: MergedFinding) -> str:
-    return f"**{finding.severity.capitalize()} · {inline(finding.title, 300) or 'Untitled'}**"
+    return f"**{finding.severity.capitalize()} · {inline(finding.title.removesuffix('.'), 300) or 'Untitled'}**"
+
+
+def _advice(finding: MergedFinding, limit: int) -> str:
+    """With the linters' rules, which is what it takes to look one up or to silence it."""
+    rules = ", ".join(f"{member.provider} {member.finding.rule}" for member in finding.members if member.finding.rule)
+    advice = prose(finding.recommendation, limit)
+    return f"{advice}{chr(10) if advice.endswith('```') else ' '}({escaped(rules)})".strip() if rules else advice
 
 
 def _backing(finding: MergedFinding) -> str:
@@ -69,9 +77,13 @@ def _other_wordings(finding: MergedFinding) -> str:
     lines = [
         f"- {escaped(member.provider)} ({member.finding.severity}): {inline(member.finding.title, 300)}"
         for member in finding.members[1 : _MAX_OTHER_WORDINGS + 1]
-        if member.finding.title != finding.title
+        if _words(member.finding.title) != _words(finding.title)
     ]
     return folded("In the other reviewers' words", "\n".join(lines)) if lines else ""
+
+
+def _words(title: str) -> list[str]:
+    return re.findall(r"\w+", title.lower())
 
 
 def folded(label: str, body: str, *, opened: bool = False) -> str:

@@ -12,7 +12,7 @@ _CONTROLS = re.compile(
 _COMMANDS = re.compile(r"^[^\S\n]*:(?=:)|#(?=#\[)|<!(?=--\s*mco)", re.MULTILINE)
 _FENCED = re.compile(r"^ {0,3}(```+)[^`\n]*\n(.*?)(?:\n {0,3}\1`* *$|\Z)", re.MULTILINE | re.DOTALL)
 _CODE_OR_URL = re.compile(r"(?<!`)(`{1,4})(?!`)(.{1,1000}?)(?<!`)\1(?!`)|((?:https?://|www\.)[^\s`]*[^\s`.,;:)])")
-_LIVE = re.compile(r"@(?=\w)|#(?=\d)|\bGH-(?=\d)|:(?=//)|\bwww(?=\.)", re.IGNORECASE)
+_LIVE = re.compile(r"@(?=\w)|#(?=\d)|\bGH-(?=\d)|:(?=//)|www(?=\.)", re.IGNORECASE)
 _MARKUP = re.compile(r"[\\*\[\]~$]|(?<![^\W_])_|_(?![^\W_])|^#|^[-=](?=[-= ]*$)")
 _AS_ENTITY = re.compile(r"[<>`|]|&(?=#?\w+;)")
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "`": "&#96;", "|": "&#124;", "&": "&amp;"}
@@ -35,7 +35,7 @@ def escaped(text: str, limit: int = 500) -> str:
 
 def inline(text: str, limit: int = 500) -> str:
     """One line of Markdown that keeps its code spans. A URL becomes one, so that nothing links or loads."""
-    line, parts, position = one_line(text, limit), [], 0
+    line, parts, position = one_line(text, limit), list[str](), 0
     for match in _CODE_OR_URL.finditer(line):
         between = _escape(line[position : match.start()])
         parts += [between or (" " if parts else ""), code_span(match[2] or match[3], limit)]

@@ -28,6 +28,7 @@ async def run_review(request: Request) -> Review:
     caller, assignments = Caller(request), await assign(request)
     results = await (in_chain if policy.chain else in_parallel)(caller, assignments)
     review = review.model_copy(update={"results": tuple(results)})
+    review = _noted(review, *(note for result in results for note in result.answer.notes))
     if request.command == "review":
         review = await _with_consensus(_naming_unread(review, assignments), caller, assignments)
     if policy.synthesize or policy.synth_provider:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from mco.github.payloads import Comment
 from mco.model.answer import Usage
-from mco.pull_request.commands.call import Call
+from mco.pull_request.commands.call import OVERTAKEN, Call
 from mco.pull_request.markers import visible
 from mco.pull_request.threads import read_threads
 from mco.pull_request.workspace import open_workspace
@@ -21,8 +21,11 @@ MAX_CONVERSATION = 20  # the latest comments, and a thread's first
 async def answer_question(call: Call) -> str:
     if not call.command.text:
         return "Write the question after the command: `/mco ask Why is this a race?`"
+    pull = await call.api.get()
+    if await call.overtaken_by_a_stranger(pull):
+        return OVERTAKEN
     conversation, reporters = await _conversation(call)
-    async with open_workspace(call.door, call.api, await call.api.get()) as workspace:
+    async with open_workspace(call.door, call.api, pull) as workspace:
         rules = await workspace.rules()
         if rules.config.pull_request.forks == "never" and await workspace.by_outsider():
             return "No model reads this pull request, since `pull_request.forks` is `never`."

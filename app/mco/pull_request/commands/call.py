@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from mco.github.payloads import Comment
+from mco.github.payloads import Comment, PullRequest
 from mco.github.pulls import PullApi
 from mco.model.answer import Usage
 from mco.pull_request.command_text import Command
@@ -11,6 +11,9 @@ from mco.pull_request.door import Door, PullRequestRef
 from mco.pull_request.publish import Amend, amend
 from mco.pull_request.reconcile import charged
 from mco.pull_request.state import State
+from mco.pull_request.workspace import from_outsider
+
+OVERTAKEN = "The fork was pushed to after your comment. Look at its latest commit, then ask again."
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,11 @@ class Call:
 
     async def amend(self, change: Amend = lambda state: state) -> State:
         return await amend(self.api, self.door, self.ref, change, said=[self.comment])
+
+    async def overtaken_by_a_stranger(self, pull: PullRequest) -> bool:
+        """A comment names no commit, so it must not approve one that its writer cannot have seen."""
+        pushed, said = pull.head.repo.pushed_at if pull.from_fork and pull.head.repo else None, self.comment.created_at
+        return bool(pushed and said and pushed > said) and await from_outsider(self.api, pull)
 
     async def charge(self, spent: Mapping[str, Usage]) -> None:
         """Adds what this command cost to the pull request's total, once."""

@@ -8,7 +8,7 @@ from mco.github.payloads import Comment
 from mco.model.errors import McoError
 from mco.pull_request.command_text import commands_of
 from mco.pull_request.commands.ask import answer_question
-from mco.pull_request.commands.call import Call
+from mco.pull_request.commands.call import OVERTAKEN, Call
 from mco.pull_request.commands.remember import propose_learning
 from mco.pull_request.commands.show_config import show_config
 from mco.pull_request.dismissals import dismiss_targets
@@ -82,6 +82,8 @@ async def _review(call: Call) -> Outcome:
     pull = await call.api.get()
     if pull.state != "open":
         return "This pull request is closed, so it is not reviewed."
+    if await call.overtaken_by_a_stranger(pull):
+        return OVERTAKEN
     if providers:
         # A misspelt name gets a reply here, and not a failed check later.
         async with open_workspace(call.door, call.api, pull) as workspace:
