@@ -12,6 +12,7 @@ import jwt
 import pytest
 
 from tests.support.github import contract
+from tests.support.github.wire import ROUTES
 from tests.support.repository import numbered_lines
 
 REPO = "/repos/acme/shop"
@@ -165,3 +166,28 @@ def test_requests_that_break_githubs_own_contracts_are_reported(github, api, pr)
     assert "unknown field bdoy" in reported
     assert "'merged' is not one of" in reported
     assert "POST', path='/graphql', kind='api', status=None): Cannot query field 'nickname'" in reported
+
+
+@pytest.mark.oracle
+def test_the_stand_ins_own_replies_follow_githubs_description(github, api, pr):
+    installation, now = github.app.install("acme"), int(time.time())
+    github.app.miss(pr.opened)
+    app = client(github, jwt.encode({"iat": now, "exp": now + 540, "iss": str(github.app.id)}, github.app.pem, "RS256"))
+    person = client(github, github.personal_token())
+    api.post(f"{REPO}/issues/1/comments", json={"body": "Hello"})
+    api.post(f"{REPO}/check-runs", json={"name": "MCO", "head_sha": pr.head})
+    post_review(api, pr, line=10, start_line=9)
+    pr.react(pr.comments[0], "-1")
+    reads = ["", "/pulls", "/pulls/1", "/pulls/1/files", "/pulls/1/reviews", "/pulls/1/comments", "/issues/1/comments"]
+    reads += ["/contents/app.py", "/git/ref/heads/main", "/branches/main", "/collaborators/alice/permission"]
+    reads += [f"/compare/main...{pr.head}", f"/commits/{pr.head}/check-runs"]
+    reads += [f"/issues/comments/{pr.comments[0]['id']}/reactions"]
+    replies = [api.get(REPO + path) for path in reads]
+    replies += [app.get(path) for path in ("/app", f"/app/installations/{installation.id}", "/app/hook/deliveries")]
+    replies += [person.get(path) for path in ("/user", "/user/installations", "/user/repos")]
+
+    faults = {}
+    for reply in replies:
+        route = next(each for each in ROUTES if each.method == "GET" and each.pattern.fullmatch(reply.url.path))
+        faults[route.template] = contract.reply_faults(route, reply.status_code, reply.json())
+    assert {template: found for template, found in faults.items() if found} == {}

@@ -105,7 +105,7 @@ def unknown_fields(value, schema):
     if isinstance(value, list):
         return [name for each in value for choice in choices for name in unknown_fields(each, choice.get("items", {}))]
     known = {name: each for choice in reversed(choices) for name, each in choice.get("properties", {}).items()}
-    if not (isinstance(value, dict) and known):
+    if not (isinstance(value, dict) and known) or any(choice.get("additionalProperties") for choice in choices):
         return []
     return [
         found for name in value for found in (unknown_fields(value[name], known[name]) if name in known else [name])
@@ -140,3 +140,17 @@ def request_faults(route, request):
     elif request.body or operation["needs_body"]:
         faults += value_faults(request.json, operation["body"])
     return faults
+
+
+def reply_faults(route, status, body):
+    """The stand-in leaves out fields that nobody reads, but those that it gives must be GitHub's."""
+
+    def lenient(node):
+        if isinstance(node, dict):
+            return {
+                "anyOf" if name == "oneOf" else name: lenient(each) for name, each in node.items() if name != "required"
+            }
+        return [lenient(each) for each in node] if isinstance(node, list) else node
+
+    responses = description()["paths"][route.template][route.method.lower()]["responses"]
+    return value_faults(body, lenient(body_schema(responses[str(status)])))
