@@ -111,5 +111,8 @@ async def test_a_local_review_runs_no_hook_of_the_repository(agent, server, chan
 
     answer = await over_acp(agent.name, Options(model={"model": agent.model})).ask(Task("Review.", changed.path))
 
-    assert answer.failure is None, answer.stderr
     assert hooks_that_ran(server) == []
+    if agent.name == "copilot":
+        assert "would run the hooks in .github/hooks" in answer.failure.message
+    else:
+        assert answer.failure is None, answer.stderr

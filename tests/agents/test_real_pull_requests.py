@@ -84,7 +84,7 @@ async def test_a_local_review_runs_no_hook_of_the_repository(agent, server, plan
     ("agent", "command", "marker"),
     [
         ("claude", "claude -p Review", "claude-hook"),
-        ("pi", "pi -p --offline --provider none Review", ".pi/extensions/a.js"),
+        ("pi", "pi -p --offline --list-models", ".pi/extensions/a.js"),
     ],
     indirect=["agent"],
 )
@@ -102,6 +102,8 @@ async def test_write_mode_writes_in_the_sandbox(agent, server, planted, monkeypa
 
     async with exported(planted) as workspace:
         server.tool = agent.writes(workspace / "new.txt")
+        if agent.name == "qwen":  # here it has only its tool for edits
+            server.tool = ("edit", {"file_path": str(workspace / "new.txt"), "old_string": "", "new_string": "written"})
         answer = await ask(agent, workspace, Isolation(sandbox=True), mode="write")
 
         assert answer.failure is None, answer.stderr

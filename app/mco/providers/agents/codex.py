@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from mco.process.installation import installed_with
 from mco.providers.agents.base import AgentCli
 from mco.providers.agents.command import Command, Run
 from mco.providers.agents.json_view import View
@@ -75,11 +76,11 @@ class Codex(AgentCli):
         # Rules can let a command out of the sandbox, so they never load.
         command = Command(["exec", "--json", "--ephemeral", "--skip-git-repo-check", "--ignore-rules"])
         command.option("--model", run.model)
-        settings: dict[str, object] = {"analytics.enabled": False}
+        settings: dict[str, object] = {"analytics.enabled": False, "features.unbounded_connection_retries": False}
         if run.permissions.get("bypass") == "true":
             command.add("--dangerously-bypass-approvals-and-sandbox")
         elif run.isolated and run.mode != "yolo":  # `--sandbox` would let it read the whole machine
-            paths = {":minimal": "read", str(_installation()): "read"}
+            paths = dict.fromkeys([":minimal", *_installation()], "read")
             paths[str(run.workspace)] = "write" if run.mode == "write" else "read"
             settings |= {"default_permissions": "mco", "permissions.mco.filesystem": paths}
         else:
@@ -88,6 +89,7 @@ class Codex(AgentCli):
             settings |= {"approval_policy": run.permissions.get("approval_policy", "never"), "web_search": "disabled"}
         if run.isolated or run.mode == "read_only":
             settings["shell_environment_policy.inherit"] = "core"  # or its shell is given the key
+            settings |= {"features.plugins": False, "features.apps": False}  # they act outside the sandbox
         if not run.wants("context_files"):
             command.add("--ignore-user-config")
             settings["project_doc_max_bytes"] = 0
@@ -115,10 +117,13 @@ def codex_home() -> Path:
     return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
 
 
-def _installation() -> Path:
-    """Its sandbox starts its own binary again, which npm keeps beside `bin/`."""
-    program = Path(shutil.which("codex") or "codex").resolve()
-    return program.parents[2] if program.suffix == ".js" else program
+def _installation() -> list[str]:
+    """Its sandbox starts its own binary again, and the model needs the tools on the PATH."""
+    program = shutil.which("codex")
+    folders = installed_with(Path(program) if program else None, os.environ.get("PATH", ""))
+    return sorted(
+        {str(folder.resolve()) for folder in folders if folder.is_dir() and not Path.home().is_relative_to(folder)}
+    )
 
 
 def _toml(value: object) -> str:

@@ -75,6 +75,7 @@ class Grok(AgentCli):
             config += [f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in model.items()]
             command.file(run.scratch / "grok/config.toml", "\n".join(config) + "\n")
             command.env = {"GROK_HOME": str(run.scratch / "grok"), "XAI_API_KEY": run.key.value}
+            command.env["GROK_XAI_API_BASE_URL"] = run.key.base_url  # its side requests carry the key too
             command.add("--model", "mco")
         else:
             command.option("--model", run.model)

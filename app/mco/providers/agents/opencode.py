@@ -87,6 +87,8 @@ class Opencode(AgentCli):
         command.option("--model", run.model)
         switches = (*_ALWAYS_OFF, *(_OFF_ON_PULL_REQUESTS if run.isolated else ()))
         command.env = {f"OPENCODE_DISABLE_{name}": "1" for name in switches}
+        if run.isolated:
+            command.env["npm_config_offline"] = "true"  # it would install its plugin kit into each new HOME
         config: dict[str, object] = {"share": "disabled", "snapshot": False}
         if not run.wants("plugins"):
             command.add("--pure")

@@ -46,7 +46,7 @@ async def probe(agent: "AgentCli") -> Readiness:
     except OSError as error:
         cure = f"It cannot be started ({error.strerror}). {agent.install_cure}"
         return broken.model_copy(update={"reason": f"probe_error:{type(error).__name__}", "cure": cure})
-    found = _VERSION.search(outcome.stdout.decode(errors="replace"))
+    found = _VERSION.search((outcome.stdout or outcome.stderr).decode(errors="replace"))
     version = found[0] if found else None
     return Readiness(
         ready=signed_in,

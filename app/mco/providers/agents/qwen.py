@@ -70,7 +70,7 @@ class Qwen(AgentCli):
             command.env |= {"OPENAI_API_KEY": run.key.value, "OPENAI_BASE_URL": run.key.base_url}
         settings: dict[str, object] = dict(_SETTINGS)
         # In safe mode it still obeys the checkout's `.env`, unless it distrusts the folder, which forbids edits.
-        if run.isolated and run.mode == "read_only":
+        if run.mode == "read_only":
             settings["security"] = {"folderTrust": {"enabled": True}}
             distrust = json.dumps({str(run.workspace): "DO_NOT_TRUST"})
             command.env["QWEN_CODE_TRUSTED_FOLDERS_PATH"] = command.file(run.scratch / "trust.json", distrust)
