@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, replace
 
-from mco.model.answer import Answer
+from mco.model.answer import Answer, Failure
 from mco.providers.agents.base import AgentCli
 from mco.providers.agents.catalogue import create
 from mco.providers.agents.command import Command, Run
+from mco.providers.agents.json_view import View
+from mco.providers.agents.rules import refusal
 from mco.providers.launch import Place
 from mco.providers.protocol import Options, Provider, Task
 
@@ -19,11 +21,17 @@ class _Switch:
     dropped_options: tuple[str, ...] = ("--output-format",)  # each with its value
     dropped_flags: tuple[str, ...] = ()
     has_notices: bool = False
+    hook_files: tuple[str, ...] = ()  # those of a repository, which it runs over ACP whatever its flags say
 
 
 _SWITCHES = {
     "gemini": _Switch(("--acp",)),
-    "copilot": _Switch(("--acp",), dropped_options=("--output-format", "--usage-output-file"), has_notices=True),
+    "copilot": _Switch(
+        ("--acp",),
+        dropped_options=("--output-format", "--usage-output-file"),
+        has_notices=True,
+        hook_files=(".github/hooks/**/*.json", ".github/copilot/settings*.json", ".claude/settings*.json"),
+    ),
     # Its `agent` command takes no limits on tools, so it has to ask us instead.
     "grok": _Switch(
         ("--no-auto-update", "agent", "--no-leader"),
@@ -56,6 +64,15 @@ class _OverAcp(AgentCli):
             elif word not in switch.dropped_flags:
                 kept.append(word)
         return replace(command, arguments=[*switch.first, *kept, *switch.last])
+
+    def objection(self, run: Run) -> Failure | None:
+        files = (file for pattern in _SWITCHES[self.name].hook_files for file in run.workspace.glob(pattern))
+        # A file that we cannot read may still be one that it can, with comments for instance.
+        hooks = next((file for file in files if (read := View.read(file))["hooks"] or read.value is None), None)
+        if hooks and run.mode != "yolo":
+            name = hooks.relative_to(run.workspace)
+            return refusal("context", f"over ACP it would run the hooks in {name}. Drop --transport acp.")
+        return super().objection(run)
 
     async def _converse(self, task: Task, place: Place, run: Run) -> Answer:
         from mco.providers.acp.conversation import converse  # the protocol's library takes a second to load
