@@ -27,6 +27,7 @@ def claimed(text):
         ("The report was written to out/report.md", ["out/report.md"]),
         ("Results saved to data.csv", ["data.csv"]),
         ("Here is the summary, saved to data.csv.", ["data.csv"]),
+        ("Files changed:\na.py\n`b.py`\nc.py is as it was", ["a.py", "b.py"]),
         ("Files changed: a.py, b.py", ["a.py", "b.py"]),
         ("**Files changed:**\n\n- `a.py`: calls c.py\n- b.py\nSee d.py", ["a.py", "b.py"]),
         ("I created these files:\n1. a.py\n2. b.py", ["a.py", "b.py"]),

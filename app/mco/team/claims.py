@@ -9,6 +9,7 @@ _VERBS = (
     r"|deleted|removed|generated|refactored|implemented|replaced|renamed|exported|stored)"
 )
 _FILLER = r"(?:(?:have|has|had|also|just|now|then|already|successfully|finally|first|next) ){0,4}"
+# "I read it and wrote a.py", "Wrote a.py", "a.py was written", "Results saved to a.csv", "Files changed: a.py".
 _OWN = re.compile(
     rf"\b(?:I|we)(?:['’]ve)? {_FILLER}(?:\w+ [^;:]{{0,120}}?(?:,|\band|\bthen) {_FILLER})??{_VERBS}\b", re.I
 )
@@ -64,23 +65,23 @@ class Claim:
 
 def file_claims(text: str, is_file: Callable[[str], bool]) -> Iterator[Claim]:
     """`is_file` tells a name with no known extension from an ordinary word. Code blocks claim nothing."""
-    listing = None
+    in_list = own_list = False
     for line in re.sub(r"https?://\S+", "", _FENCED.sub("", text)).splitlines():
         plain = re.sub(r"^(?:\s*\d+[.)]\s)?[\W_]*?(?=\w|[./~]{1,5}\w)", "", line.replace("**", "")[:100_000]).strip()
-        if listing is not None and _BULLET.match(line) and (names := _names(plain, is_file)):
+        names = _names(plain, is_file) if in_list else []
+        if names and (_BULLET.match(line) or names[0][0] == plain.strip("`,")):
             if not _CLAUSE_END.search(plain):
-                yield Claim((names[0][0],), listing)
+                yield Claim((names[0][0],), own_list)
             continue
         if heading := _HEADING.match(plain):
-            listing = False
+            in_list, own_list = True, False
             if not _UNREAL.match(plain[heading.end() :].strip(" (")):
                 yield from _objects(plain[heading.end() :], is_file, own=False)
             continue
         if line.strip():
-            opens_list = re.search(r"\bfiles?:$", plain) and not _UNREAL.search(plain)
-            listing = (
-                True if opens_list and _OWN.search(plain) else False if opens_list and _HEADLESS.match(plain) else None
-            )
+            announces = re.search(r"\bfiles?:$", plain) and not _UNREAL.search(plain)
+            own_list = bool(announces and _OWN.search(plain))
+            in_list = own_list or bool(announces and _HEADLESS.match(plain))
         for sentence in re.split(r"(?<=[.!?])\s+|。", plain):
             yield from _in_sentence(sentence[:_MAX_SENTENCE_CHARS], is_file)
 
@@ -99,9 +100,8 @@ def _in_sentence(sentence: str, is_file: Callable[[str], bool]) -> Iterator[Clai
             yield Claim(tuple(name[0] for name in names), own=False)
     elif (match := _HEADLESS.match(sentence) or _DESTINATION.match(sentence)) and real(match):
         # "Generated files are in out.txt" describes, and claims nothing.
-        if not _HABIT.search(
-            match[0].rpartition(", ")[2] + _NAME.sub(_unless_path, sentence[match.end() :]).partition("\0")[0]
-        ):
+        up_to_path = re.split(r"\S\.\w", sentence[match.end() :])[0]
+        if not _HABIT.search(match[0].rpartition(", ")[2] + up_to_path):
             yield from _objects(_after(match), is_file, own=False)
     elif _CHINESE.search(sentence) and (names := _names(_CHINESE_TEXT.sub(" ", sentence), is_file)):
         yield Claim(tuple(name[0] for name in names), own=False)
@@ -113,18 +113,13 @@ def _after(verb: re.Match[str]) -> str:
     return _TOPIC.sub("", rest) if verb[0].lower().endswith(_MAKING) else rest
 
 
-def _unless_path(name: re.Match[str]) -> str:
-    return "\0" if _EXTENSIONS.search(name[0].rstrip(".")) else name[0]
-
-
 def _objects(rest: str, is_file: Callable[[str], bool], *, own: bool) -> Iterator[Claim]:
-    """ "Wrote a.py and b.py" claims both. "Fixed the import of a.py in b.py" claims one of them."""
+    """Direct objects are each a claim. Of files that a sentence only involves, one must have changed."""
     rest = _CLAUSE_END.split(rest)[0]
     if not (names := _names(rest, is_file)):
         return
-    if not _LEADS_TO_OBJECT.fullmatch(rest[: names[0][1]]) or re.search(
-        r"\b(?:to|from|in)\b", rest[names[0][1] : names[-1][1]]
-    ):
+    before, between = rest[: names[0][1]], rest[names[0][1] : names[-1][1]]
+    if not _LEADS_TO_OBJECT.fullmatch(before) or re.search(r"\b(?:to|from|in)\b", between):
         yield Claim(tuple(name[0] for name in names), own)
         return
     end = None
