@@ -93,6 +93,15 @@ def test_a_result_with_a_blank_message_still_has_a_title():
     assert [each.title for each in findings] == ["R1", "unnamed"]
 
 
+@pytest.mark.parametrize(
+    ("score", "severity"),
+    [(7.5, "high"), ("LOW", "low"), ([9], "medium"), (10**400, "critical")],
+    ids=["number", "name", "list", "huge"],
+)
+def test_any_security_severity_is_read(score, severity):
+    assert read(log(result(properties={"security-severity": score})))[0].severity == severity
+
+
 def test_every_run_is_read():
     findings = read({"runs": log(result(line=1))["runs"] + log(result(line=2))["runs"]})
 

@@ -11,6 +11,17 @@ with atheris.instrument_imports(include=["mco.findings"]):
     from mco.model.errors import InputError
 
 LOGS = [file.read_text() for file in sorted((Path(__file__).parents[2] / "fixtures" / "sarif").glob("*.sarif"))]
+# The recorded logs use no references, message arguments or CVSS scores.
+RULE = {"id": "r", "messageStrings": {"m": {"text": "[a](1) {0}"}}, "properties": {"security-severity": "9.8"}}
+PLACE = {"physicalLocation": {"artifactLocation": {"index": 0}, "region": {"startLine": 4, "endLine": 6}}}
+RESULT = {"rule": {"index": 0}, "message": {"id": "m", "arguments": ["b"]}, "locations": [PLACE]}
+RUN = {
+    "tool": {"driver": {"name": "t", "rules": [RULE]}},
+    "results": [RESULT],
+    "artifacts": [{"location": {"uri": "a.py", "uriBaseId": "SRC"}}],
+    "originalUriBaseIds": {"SRC": {"uri": "src/", "uriBaseId": "ROOT"}},
+}
+LOGS += [json.dumps({"runs": [RUN]})] * len(LOGS)
 KEYS = """security-severity severity confidence category precision tags id index ruleIndex rule arguments messageStrings
 uri uriBaseId originalUriBaseIds artifacts suppressions status kind level startLine endLine endColumn text findings"""
 VALUES = [

@@ -42,6 +42,7 @@ class _Grouping:
         self.providers = providers
         self._readings = readings = read_together(findings)
         self._likeness = cache(lambda one, other: likeness(readings[one], readings[other]))
+        self._totals: dict[tuple[_Group, _Group], float] = {}
 
     def groups(self) -> list[_Group]:
         partners: dict[int, list[int]] = defaultdict(list)
@@ -62,7 +63,7 @@ class _Grouping:
             joined = tuple(sorted(first + second))
             current.update(dict.fromkeys(joined, joined))
             for near in {current[partner] for index in joined for partner in partners[index]}:
-                if (link := self._link(joined, near)) >= ENOUGH:
+                if (link := self._link(first, second, near)) >= ENOUGH:
                     heapq.heappush(queue, (-link, joined, near))
         return sorted(set(current.values()))
 
@@ -78,15 +79,20 @@ class _Grouping:
             explained.append((index, f"like {self.providers[likest]}'s: {reason}"))
         return explained
 
-    def _link(self, first: _Group, second: _Group) -> float:
-        if not {self.providers[index] for index in first}.isdisjoint(self.providers[index] for index in second):
+    def _link(self, first: _Group, second: _Group, near: _Group) -> float:
+        """How alike `near` is to the group that the other two have just formed."""
+        joined = tuple(sorted(first + second))
+        if not {self.providers[index] for index in joined}.isdisjoint(self.providers[index] for index in near):
             return 0
-        total = 0.0
-        for pair in product(first, second):
-            if (alike := self._likeness(*sorted(pair))) is None:
-                return 0
-            total += alike
-        return total / math.pow(len(first) * len(second), 1 - _SIZE_ALLOWANCE)
+        total = self._totals[joined, near] = self._total(first, near) + self._total(second, near)
+        return total / math.pow(len(joined) * len(near), 1 - _SIZE_ALLOWANCE)
+
+    def _total(self, one: _Group, other: _Group) -> float:
+        """The sum over all their pairs. One pair whose places rule it out keeps the groups apart."""
+        if (known := self._totals.pop((one, other), None)) is not None:
+            return known
+        likenesses = (self._likeness(*sorted(pair)) for pair in product(one, other))
+        return sum(-math.inf if alike is None else alike for alike in likenesses)
 
     def _between(self, one: int, other: int) -> float:
         return self._likeness(*sorted((one, other))) or 0

@@ -50,7 +50,7 @@ def _fit(old: Reading, new: Reading) -> float:
     was, now = old.finding.evidence, new.finding.evidence
     alike = likeness(old, new) or 0
     if not lines_between(was, now):
-        return alike if alike >= _ENOUGH_ON_ITS_LINE else 0
+        return alike if alike >= (_ENOUGH_ON_ITS_LINE if was.line and now.line else ENOUGH) else 0
     same_rule_text = new.finding.rule and new.finding.title.startswith(old.finding.title.removesuffix("…"))
     if same_rule_text or repeat_a_pattern(was, now):
         return 0

@@ -8,6 +8,7 @@ from itertools import accumulate, islice
 
 MAX_OCCURRENCES = 200
 MAX_ELIDED_LINES = 80
+MAX_LINES_TRIED_ALONE = 16  # of a quote that is not there as a whole; each costs a search of the file
 
 _MIN_TELLING_CHARS = 8  # `}` or `else:` is in every file
 _FENCE = re.compile(r"\s*```[\w+#-]*\s*")
@@ -48,6 +49,7 @@ class Listing:
         """Where at least half of a quote is, for one that skips lines, adds remarks or misremembers a line."""
         parts = (part for line in quote.split("\n") for part in _ELISION.split(_REMARK.sub("", _bare(line))))
         telling = [piece for part in parts if len(piece := _squeezed(part)) >= _MIN_TELLING_CHARS]
+        telling = list(dict.fromkeys(telling))[:MAX_LINES_TRIED_ALONE]
         found = [(piece, spans[0]) for piece in telling if (spans := self._find_pieces([piece], near))]
         if not found or 2 * sum(len(piece) for piece, _ in found) < sum(map(len, telling)):
             return []

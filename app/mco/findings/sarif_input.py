@@ -108,7 +108,7 @@ def _severity(result: sarif.Result, rule: sarif.Rule, tool: str) -> Severity:
         return stated
     if cvss := result.properties.security_severity or rule.properties.security_severity:
         try:
-            return next((severity for floor, severity in _CVSS_FLOORS if float(cvss) >= floor), "low")
+            return next((severity for floor, severity in _CVSS_FLOORS if float(str(cvss)) >= floor), "low")
         except ValueError:
             return severity_named(str(cvss)) or "medium"
     if tool.lower() == "ruff":
