@@ -184,7 +184,7 @@ def test_a_long_rate_limit_frees_the_seat_and_is_waited_out(shop, serve, github)
     server.deliver(other.opened)
     eventually(lambda: verdicts(other) == [(0, "success")])
 
-    assert verdicts(limited) == [(0, None)]
+    assert limited.comments == []
     assert "Waiting for GitHub" in server.signed_in().get("/runs?status=publishing").text
     with closing(sqlite3.connect(server.data / "mco.db", timeout=60)) as database, database:
         [(due,)] = database.execute("SELECT delay_until_epoch_ms FROM workflow_status WHERE status = 'DELAYED'")
@@ -208,6 +208,20 @@ def test_tokens_that_died_during_the_review_are_replaced(shop, serve, github):
 
     assert_reviewed_once(pr)
     assert len(shop.bob.calls) == 1
+
+
+def test_a_check_that_publishing_could_not_close_is_not_left_open(shop, serve, github):
+    server, pr = serve(), shop.open_pull()
+    shop.hold(shop.bob)
+    server.deliver(pr.opened)
+    called(shop.bob)
+
+    github.fail("PATCH", "/check-runs/", 422, message="Validation Failed")
+    shop.release()
+    server.wait_until_idle()
+
+    assert verdicts(pr) == [(0, "failure")]
+    assert "Validation Failed" in pr.checks[0]["output"]["title"]
 
 
 @pytest.mark.postgres

@@ -20,7 +20,7 @@ from pathlib import Path
 
 import httpx
 
-PATIENCE = int(os.environ.get("MCO_TEST_PATIENCE", 180))
+PATIENCE = 180
 
 
 def eventually(condition, what="", patience=PATIENCE):

@@ -99,9 +99,9 @@ class AppAuth:
         remember_secret(kept.value, lasting=False)
         return kept.value
 
-    def forget_tokens(self, installation: int) -> None:
-        """For tokens that GitHub revoked early, as it does when an installation is suspended."""
-        self._tokens = {grant: token for grant, token in self._tokens.items() if grant.installation != installation}
+    def forget_tokens(self, repository: int) -> None:
+        """GitHub may revoke a token early, and an installation may grant more than it did."""
+        self._tokens = {grant: token for grant, token in self._tokens.items() if grant.repository != repository}
 
     async def _mint(self, grant: Grant) -> _Token:
         path = f"/app/installations/{grant.installation}"

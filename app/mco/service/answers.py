@@ -1,7 +1,10 @@
 """Providers' finished answers, so that a run that is resumed does not pay for them again."""
 
+import asyncio
 import logging
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from typing import Any
 
 from sqlalchemy import Engine
 
@@ -9,26 +12,29 @@ from mco.model.answer import Answer
 from mco.service import runs
 from mco.service.database import UNAVAILABLE
 
+_PAUSE_SECONDS = 2
+
 _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class StoredAnswers:
-    """While the database is down, the review goes on without it."""
-
     database: Engine
     run_id: str
 
     async def get(self, key: str) -> Answer | None:
-        try:
-            kept = await runs.load_document(self.database, self.run_id, f"answer:{key}")
-        except UNAVAILABLE:
-            _log.warning("Kept answers were not read: the database is unavailable.")
-            return None
+        kept = await _patiently(lambda: runs.load_document(self.database, self.run_id, f"answer:{key}"))
         return None if kept is None else Answer.model_validate(kept)
 
     async def put(self, key: str, answer: Answer) -> None:
+        await _patiently(lambda: runs.save_document(self.database, self.run_id, f"answer:{key}", answer))
+
+
+async def _patiently(call: Callable[[], Awaitable[Any]]) -> Any:
+    """Waits out an outage in place, since postponing the job would lose the answers that it holds in memory."""
+    while True:
         try:
-            await runs.save_document(self.database, self.run_id, f"answer:{key}", answer)
+            return await call()
         except UNAVAILABLE:
-            _log.warning("An answer was not kept: the database is unavailable.")
+            _log.warning("An answer is waiting for the database.")
+            await asyncio.sleep(_PAUSE_SECONDS)

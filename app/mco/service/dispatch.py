@@ -18,8 +18,6 @@ from mco.service.doors import open_door
 from mco.service.jobs import Job, Kind, review_job_name
 from mco.service.runs import Run
 
-MAX_TITLE_CHARACTERS = 256
-
 _log = logging.getLogger(__name__)
 
 
@@ -110,7 +108,7 @@ def _wanted(job: Job, run_id: str, pull: PullRequest, *, sequence: int) -> Run:
         head=pull.head.sha,
         base=pull.base.ref,
         draft=pull.draft,
-        title=pull.title[:MAX_TITLE_CHARACTERS].replace("\0", "").encode(errors="replace").decode(),
+        title=runs.storable(pull.title),
         ask=(_ask(job, pull) or Ask()).model_copy(update={"head": pull.head.sha}),
         created_at=time.time(),
     )

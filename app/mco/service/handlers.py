@@ -23,7 +23,6 @@ from mco.service.logs import logging_about
 from mco.service.reviewing import review
 
 MAX_WAIT_SECONDS = 3 * 24 * 3600
-MAX_OUTCOME_CHARACTERS = 250
 
 _log = logging.getLogger(__name__)
 
@@ -70,7 +69,7 @@ async def handle(app: App, job: Job) -> list[Job]:
             return await _postpone(app, job, run_id, "Waiting for the database", error, None)
         except McoError as error:
             if isinstance(error, GitHubError) and error.status == 401 and job.attempt < 2:
-                app.auth.forget_tokens(job.source.installation)
+                app.auth.forget_tokens(job.source.repository_id)
                 return await _postpone(app, job, run_id, "Waiting for a new token", error, None)
             _log.error("The job failed: %s", error)
             return await _give_up(app, job, run_id, str(error))
@@ -97,7 +96,7 @@ async def _postpone(
 
 async def _give_up(app: App, job: Job, run_id: str | None, reason: str) -> list[Job]:
     """A run that a failed job of another kind leaves behind is ended by the sweep."""
-    outcome = f"The review did not finish: {redact(reason)}"[:MAX_OUTCOME_CHARACTERS]
+    outcome = f"The review did not finish: {redact(reason)}"
     if run_id and await runs.advance(app.database, run_id, "error", outcome=outcome):
         metrics.REVIEWS.labels("error").inc()
         return [job.followed_by("tidy", {})]

@@ -46,10 +46,16 @@ async def review(app: App, job: Job) -> list[Job]:
         examined = Examined.model_validate(kept) if kept else await _examine(app, run, door)
         if examined is None or not await runs.advance(app.database, run.id, "publishing"):
             return []
+        app.auth.forget_tokens(run.repository_id)
         published = await publish(examined, door)
         await _record(app, run, examined, published)
-    # The delivery that announced the newer head may never come.
-    return [job.followed_by("tidy", {}), job.followed_by("dispatch", {})] if published.stale else []
+    following = [job.followed_by("tidy", {})] if _may_have_left_its_check(published) else []
+    # The delivery that announces the newer head may never come.
+    return [*following, job.followed_by("dispatch", {})] if published.stale else following
+
+
+def _may_have_left_its_check(published: Published) -> bool:
+    return published.stale or bool(published.problems)
 
 
 @asynccontextmanager
@@ -73,7 +79,7 @@ async def _alone(app: App, run: Run) -> AsyncIterator[None]:
 
 async def _examine(app: App, run: Run, door: Door) -> Examined | None:
     began = time.time()
-    if not await runs.advance(app.database, run.id, "running", started_at=run.started_at or began, outcome=""):
+    if not await runs.advance(app.database, run.id, "running", started_at=run.started_at or began):
         return None
     if run.started_at is None:
         metrics.WAIT_SECONDS.observe(began - run.created_at)
@@ -99,11 +105,10 @@ async def _record(app: App, run: Run, examined: Examined, published: Published) 
         await runs.save_document(app.database, run.id, runs.REVIEW, for_history(whole))
 
     status = "cancelled" if published.stale else _STATUS.get(published.conclusion, "failed")
-    outcome = f"{published.title}. {published.halt.message}".replace("`", "") if published.halt else published.title
-    if await runs.advance(app.database, run.id, status, outcome=outcome, check_open=published.stale, cost_usd=cost):
+    told = [published.title, *([published.halt.message] if published.halt else []), *published.problems]
+    outcome, check_open = " · ".join(told).replace("`", ""), _may_have_left_its_check(published)
+    if await runs.advance(app.database, run.id, status, outcome=outcome, check_open=check_open, cost_usd=cost):
         metrics.REVIEWS.labels(status).inc()
         for result in called:
             metrics.count_result(result)
-    for problem in published.problems:
-        _log.warning("%s", problem)
-    _log.info("The run ended as %s: %s", status, outcome)
+    _log.log(logging.WARNING if published.problems else logging.INFO, "The run ended as %s: %s", status, outcome)

@@ -17,6 +17,8 @@ Status = Literal["queued", "running", "publishing", "passed", "failed", "blocked
 STATUSES: tuple[Status, ...] = get_args(Status)
 ACTIVE: tuple[Status, ...] = ("queued", "running", "publishing")
 
+MAX_TEXT_CHARACTERS = 2000
+
 # The documents that the pages show. A run's others serve only to resume it, and go when it ends.
 PROGRESS = "progress"
 REVIEW = "review"
@@ -62,6 +64,11 @@ class Run(Value):
         return self.status in ACTIVE
 
 
+def storable(text: str) -> str:
+    """PostgreSQL refuses a NUL, and both databases half a surrogate pair."""
+    return text[:MAX_TEXT_CHARACTERS].replace("\0", "").encode(errors="replace").decode()
+
+
 def _found(connection: sa.Connection, query: sa.Select[Any]) -> list[Run]:
     return [Run.model_validate(dict(row)) for row in connection.execute(query).mappings()]
 
@@ -98,15 +105,17 @@ def unsettled(connection: sa.Connection) -> list[Run]:
 
 
 @transaction
-def update(connection: sa.Connection, run_id: str, **values: Any) -> None:
+def update(connection: sa.Connection, /, run_id: str, **values: Any) -> None:
     connection.execute(runs.update().where(runs.c.id == run_id).values(values))
 
 
 @transaction
-def advance(connection: sa.Connection, run_id: str, status: Status, **values: Any) -> bool:
+def advance(connection: sa.Connection, /, run_id: str, status: Status, *, outcome: str = "", **values: Any) -> bool:
     """False if the run has already ended, which is final."""
     ending = status not in ACTIVE
-    change = runs.update().where(runs.c.id == run_id, _active).values(status=status, **values)
+    change = (
+        runs.update().where(runs.c.id == run_id, _active).values(status=status, outcome=storable(outcome), **values)
+    )
     moved = connection.execute(change.values(ended_at=time.time()) if ending else change).rowcount > 0
     if moved and ending:
         working_notes = documents.c.name.not_in((PROGRESS, REVIEW))
@@ -150,7 +159,6 @@ def repositories(connection: sa.Connection) -> dict[int, str]:
 @transaction
 def save_document(connection: sa.Connection, run_id: str, name: str, value: BaseModel, *, without: Any = None) -> None:
     connection.execute(documents.delete().where(documents.c.run_id == run_id, documents.c.name == name))
-    # Escaped to ASCII: PostgreSQL refuses a NUL, and both databases half a surrogate pair.
     body = json.dumps(value.model_dump(mode="json", exclude=without))
     connection.execute(documents.insert().values(run_id=run_id, name=name, body=body, saved_at=time.time()))
 

@@ -1,0 +1,74 @@
+"""What the operator decides, and what agents are kept from."""
+
+import json
+
+import pytest
+
+from tests.service.shop import DEFECT, FAULTY, assert_reviewed_once, verdicts
+from tests.support.agents import reports
+from tests.support.model_server import INPUT_TOKENS, OUTPUT_TOKENS, ModelServer
+from tests.support.real_agents import AGENTS, MADE_UP_KEY
+from tests.support.sandbox import add_bubblewrap
+
+
+@pytest.mark.slow
+def test_a_repository_without_config_gets_its_owners_then_the_operators(shop, serve, github, home):
+    server, bare = serve(), github.create_repo("acme/bare", private=True)
+
+    def review():
+        pr = bare.open_pull({"app.py": FAULTY})
+        server.handle(pr.opened)
+        return pr, (len(shop.ada.calls), len(shop.bob.calls))
+
+    pr, calls = review()
+    assert (verdicts(pr), calls) == ([(0, "skipped")], (0, 0))
+    assert "providers" in pr.checks[0]["output"]["summary"]
+
+    (home / ".mco/config.yaml").write_text("providers: [ada]\n")
+    assert review()[1] == (1, 0)
+
+    github.create_repo("acme/.github", {".mcorc.yaml": "providers: [bob]\n"}, private=True)
+    assert review()[1] == (1, 1)
+    [shared] = [token for token in github.app.tokens if token.repos == ["acme/.github"]]
+    assert shared.permissions == {"metadata": "read", "contents": "read"}
+
+
+@pytest.mark.sandbox
+def test_a_sandboxed_agent_sees_its_checkout_but_not_the_key_or_the_database(
+    shop, serve, github, home, tmp_path, monkeypatch
+):
+    add_bubblewrap(monkeypatch, tmp_path / "bin")
+    (tmp_path / "app.pem").write_text(github.app.pem)
+    script = tmp_path / "look.sh"
+    script.write_text(
+        f"grep -ls -e 'def mean' -e PRIVATE -e mco_runs app.py {tmp_path}/app.pem {tmp_path}/app/data/mco.db* >&2; exit 1"
+    )
+    (home / ".mco/agents.yaml").write_text(json.dumps({"agents": [{"name": "ada", "command": f"sh {script}"}]}))
+    shop.repo.push({".mcorc.yaml": "providers: [ada]\n"})
+    key = {"MCO_PRIVATE_KEY": None, "MCO_PRIVATE_KEY_FILE": tmp_path / "app.pem"}
+    server, pr = serve(MCO_SANDBOX="required", MCO_SANDBOX_PATHS=tmp_path, **key), shop.open_pull()
+
+    server.handle(pr.opened)
+
+    said = pr.comments[0]["body"].replace("\\", "")
+    assert "exit status 1: app.py" in said
+    assert "app.pem" not in said
+    assert "mco.db" not in said
+
+
+@pytest.mark.agents
+def test_a_real_agents_tool_calls_and_tokens_reach_the_runs_page(shop, serve, monkeypatch):
+    claude = AGENTS["claude"]
+    shop.repo.push({".mcorc.yaml": "providers: [claude, ada]\n"})
+    with ModelServer(reply=reports(DEFECT)["text"], tool=claude.reads("app.py")) as model:
+        claude.point_at(model, monkeypatch)
+        server, pr = serve(), shop.open_pull()
+        server.handle(pr.opened)
+
+    assert_reviewed_once(pr)
+    alice = server.signed_in()
+    page = alice.get("/runs/" + alice.get("/runs").text.split('href="/runs/')[1].split('"')[0]).text
+    assert '<span class="strong">Read</span> <code>app.py</code>' in page
+    assert f"tokens: {2 * (INPUT_TOKENS + OUTPUT_TOKENS):,} · cost: $0." in page
+    assert server.metrics()['mco_provider_cost_usd_total{provider="claude"}'] > 0
+    assert MADE_UP_KEY not in page + server.text
