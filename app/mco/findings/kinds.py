@@ -22,7 +22,9 @@ _PHRASES = {
         r"(?:template|expression) injection|code (?:injection|execution)|eval\b|rce\b"
         r"|arbitrary (?:code|python|javascript)"
     ),
-    "cross-site scripting": r"xss\b|cross.site.scripting|innerhtml|html.injection|unescaped html|autoescap|script injection",
+    "cross-site scripting": (
+        r"xss\b|cross.site.scripting|innerhtml|html.injection|unescaped html|autoescap|script injection"
+    ),
     "request forgery": r"ssrf\b|server.side request|internal (?:host|network|service)",
     "cross-site request forgery": r"csrf\b|xsrf\b|cross.site.request",
     "path traversal": (
