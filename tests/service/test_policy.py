@@ -40,9 +40,8 @@ def test_a_sandboxed_agent_sees_its_checkout_but_not_the_key_or_the_database(
     add_bubblewrap(monkeypatch, tmp_path / "bin")
     (tmp_path / "app.pem").write_text(github.app.pem)
     script = tmp_path / "look.sh"
-    script.write_text(
-        f"grep -ls -e 'def mean' -e PRIVATE -e mco_runs app.py {tmp_path}/app.pem {tmp_path}/app/data/mco.db* >&2; exit 1"
-    )
+    private = f"{tmp_path}/app.pem {tmp_path}/app/data/mco.db*"
+    script.write_text(f"grep -ls -e 'def mean' -e PRIVATE -e mco_runs app.py {private} >&2; exit 1")
     (home / ".mco/agents.yaml").write_text(json.dumps({"agents": [{"name": "ada", "command": f"sh {script}"}]}))
     shop.repo.push({".mcorc.yaml": "providers: [ada]\n"})
     key = {"MCO_PRIVATE_KEY": None, "MCO_PRIVATE_KEY_FILE": tmp_path / "app.pem"}
