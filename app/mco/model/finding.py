@@ -32,7 +32,7 @@ class Evidence(Value):
 class Finding(Value):
     """What one reviewer claims."""
 
-    finding_id: str
+    finding_id: str = ""  # a review numbers those that have none
     severity: Severity
     category: Category
     title: str

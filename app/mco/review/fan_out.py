@@ -2,7 +2,8 @@
 
 import asyncio
 from collections.abc import Coroutine, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from mco.findings.parse import parse_answer
@@ -89,13 +90,16 @@ async def _work(caller: Caller, assignment: Assignment, prior: Mapping[str, str]
 
 async def _lint(request: Request, turn: Turn, assignment: Assignment) -> _Part:
     paths = [file.path for file in assignment.files]
-    if request.isolation:
-        called = await turn.lint(request.workspace, tuple(p for p in paths if (request.workspace / p).is_file()))
-    else:
-        async with request.code.on_disk(request.workspace, paths) as folder:
-            called = await turn.lint(folder, tuple(p for p in paths if (folder / p).is_file()))
+    place = nullcontext(request.workspace) if request.isolation else request.code.on_disk(request.workspace, paths)
+    async with place as folder:
+        # Agent settings are kept out of a pull request's copy, and a name that is not UTF-8 can't be passed on.
+        absent = {path for path in paths if not (folder / path).is_file()}
+        called = await turn.lint(folder, tuple(path for path in paths if path not in absent))
     if called.answer.failure:
         return _Part(called, failure=called.answer.failure)
+    if absent:
+        notes = (*called.answer.notes, f"{assignment.provider.name} could not open {', '.join(sorted(absent))}.")
+        called = replace(called, answer=called.answer.model_copy(update={"notes": notes}))
     return _Part(called, on_changed_lines(called.answer.findings or (), request.whole_change), parse_reason="ok")
 
 
@@ -132,9 +136,10 @@ def _completed(result: ProviderResult, parts: list[_Part], turn: Turn) -> Provid
     reported = [] if last.failure else [finding for part in parts for finding in part.findings]
     # An agent that reads around its batch may report one defect in several.
     findings = list({(finding.title, finding.evidence): finding for finding in reported}.values())
-    if len({finding.finding_id for finding in findings}) < len(findings):
+    if len({finding.finding_id for finding in findings} - {""}) < len(findings):
         findings = [
-            each.model_copy(update={"finding_id": f"{n}-{each.finding_id}"}) for n, each in enumerate(findings, 1)
+            each.model_copy(update={"finding_id": f"{n}-{each.finding_id}".removesuffix("-")})
+            for n, each in enumerate(findings, 1)
         ]
     return result.model_copy(
         update={
