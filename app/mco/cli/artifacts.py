@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from mco.cli.invocation import Invocation
+from mco.config.schema import Config
 from mco.model.errors import InputError
 from mco.model.review import Review
 from mco.model.secrets import redacted
@@ -16,14 +18,18 @@ _RECORD = "run.json"
 
 
 @contextmanager
-def artifact_folder(base: Path, task_id: str, *, chosen: bool) -> Iterator[Path]:
+def artifact_folder(invocation: Invocation, config: Config, task_id: str) -> Iterator[Path | None]:
     """Claims a folder before any agent starts, so that a bad path costs nothing and two runs never share one.
 
-    An id that the user has `chosen` reuses its folder. Any other gets a number if it is taken.
+    An id that the user has chosen reuses its folder. Any other gets a number if it is taken.
     """
+    if not invocation.saves:
+        yield None
+        return
+    base = Path(config.artifact_base).expanduser().absolute()
     try:
         base.mkdir(parents=True, exist_ok=True)
-        folder = _reuse(base / task_id) if chosen else _claim(base, task_id)
+        folder = _reuse(base / task_id) if invocation.task_id else _claim(base, task_id)
     except OSError as error:
         message = f"--artifact-base: cannot make a folder in {base}: {error.strerror}."
         raise InputError(message, "Name a folder that you can write to.") from error

@@ -2,7 +2,6 @@
 
 import asyncio
 import sys
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -79,12 +78,8 @@ async def govern(
 
     toolbox = Toolbox(settings, approve if can_ask() else None)
     governor = Governor(request, toolbox, view, task=_task_text(request), history=history)
-    with ExitStack() as stack:
-        folder = None
-        if invocation.saves:
-            base = Path(settings.config.artifact_base).expanduser().absolute()
-            folder = stack.enter_context(artifact_folder(base, request.task_id, chosen=bool(invocation.task_id)))
-            request = replace(request, task_id=folder.name)
+    with artifact_folder(invocation, settings.config, request.task_id) as folder:
+        request = replace(request, task_id=folder.name) if folder else request
         if isinstance(view, todo_list.Events):
             names = [provider.name for provider in request.providers]
             started = {"task_id": request.task_id, "providers": names, "review_mode": False, "division_strategy": None}

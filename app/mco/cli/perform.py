@@ -3,7 +3,7 @@
 import asyncio
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -52,12 +52,8 @@ def perform(invocation: Invocation) -> int:
 
 async def _carry_out(invocation: Invocation, settings: Settings, prompt: Prompt, interrupt: asyncio.Event) -> _Done:
     request = await prepare(invocation, settings, prompt.text)
-    with ExitStack() as stack:
-        folder = None
-        if invocation.saves:
-            base = Path(settings.config.artifact_base).expanduser().absolute()
-            folder = stack.enter_context(artifact_folder(base, request.task_id, chosen=bool(invocation.task_id)))
-            request = replace(request, task_id=folder.name)
+    with artifact_folder(invocation, settings.config, request.task_id) as folder:
+        request = replace(request, task_id=folder.name) if folder else request
         for warning in (*request.notes, *([_IDLE_STDIN] if prompt.stdin_was_idle else [])):
             note(warning)
         with _progress(invocation, interrupt) as listener:

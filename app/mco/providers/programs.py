@@ -12,17 +12,27 @@ from mco.model.answer import Answer, Failure
 from mco.model.errors import ConfigError
 from mco.process.run import Outcome, run_program
 from mco.providers.failures import classify
-from mco.providers.protocol import Readiness
+from mco.providers.protocol import Options, Provider, Readiness
 
 MAX_KEPT_BYTES = 4 * 1024 * 1024
 _PROBE_SECONDS = 20
 
 
-def split_command(agent: Agent) -> list[str]:
-    try:
-        return shlex.split(agent.command or "")
-    except ValueError as error:
-        raise ConfigError(f"The command of the agent `{agent.name}` cannot be split: {error}.") from error
+class CommandProvider(Provider):
+    def __init__(self, agent: Agent, options: Options) -> None:
+        super().__init__(agent.name, options)
+        self.agent = agent
+        try:
+            self.argv = shlex.split(agent.command or "")
+        except ValueError as error:
+            raise ConfigError(f"The command of the agent `{agent.name}` cannot be split: {error}.") from error
+        self.cure = f"Install it, or mend the `command` of `{agent.name}`."
+        self.stall_timeout = agent.timeout
+        self.key_variables = agent.env
+        self.max_prompt_bytes = agent.max_prompt_bytes or self.max_prompt_bytes
+
+    async def probe(self) -> Readiness:
+        return await probe_program(self.argv[:1], self.cure)
 
 
 def record_of(outcome: Outcome, command: Sequence[str], failure: Failure | None) -> Answer:

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 
-from mco.config.schema import Agent
 from mco.findings.paths import normal_path
 from mco.findings.sarif_input import read_sarif
 from mco.model.answer import Answer, ExecutionMode, Failure
@@ -12,33 +11,25 @@ from mco.model.finding import Finding
 from mco.model.plan import Plan, Risk
 from mco.providers.failures import ended_early, missing_program
 from mco.providers.launch import Place, launch
-from mco.providers.programs import exit_failure, probe_program, record_of, split_command
-from mco.providers.protocol import Options, Provider, Readiness, Task
+from mco.providers.programs import CommandProvider, exit_failure, record_of
+from mco.providers.protocol import Task
 from mco.providers.settings import plain_plan
 
 FILES = "{files}"
 _NAME_BYTES_PER_CALL = 100_000
 
 
-class SarifLinter(Provider):
+class SarifLinter(CommandProvider):
     kind = "linter"
     transport = "sarif"
     risk = Risk()
-
-    def __init__(self, agent: Agent, options: Options) -> None:
-        super().__init__(agent.name, options)
-        self._agent = agent
-        self.argv = split_command(agent)
-        self.cure = f"Install it, or mend the `command` of `{agent.name}`."
-        self.stall_timeout = agent.timeout
-        self.key_variables = agent.env
 
     def plan(self, mode: ExecutionMode) -> Plan:
         return plain_plan(self.options, command=tuple(self.argv), risk=self.risk)
 
     async def ask(self, task: Task) -> Answer:
         answer, findings, notes = Answer(), list[Finding](), list[str]()
-        async with launch(task, pass_env=self._agent.env, from_repository=self._agent.from_repository) as place:
+        async with launch(task, pass_env=self.agent.env, from_repository=self.agent.from_repository) as place:
             for names in _in_calls(task) if FILES in self.argv else [[]]:
                 answer = await self._lint(task, place, names)
                 if answer.failure:
@@ -56,9 +47,6 @@ class SarifLinter(Provider):
     def completed(self, answer: Answer, log: bytes) -> Answer:
         """Adds what only this tool's log says."""
         return answer
-
-    async def probe(self) -> Readiness:
-        return await probe_program(self.argv[:1], self.cure)
 
     async def _lint(self, task: Task, place: Place, names: Sequence[str]) -> Answer:
         argv = [each for word in self.argv for each in (names if word == FILES else [word])]
