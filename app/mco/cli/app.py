@@ -41,5 +41,5 @@ def _run(*, web: bool, works: bool, host: str, port: int | None) -> None:
     try:
         from mco.service.server import Duties, run
     except ModuleNotFoundError as error:
-        raise ConfigError(f"The App needs `{error.name}`.", "Install it with: pip install 'mco-action[app]'") from None
+        raise ConfigError(f"The App needs `{error.name}`.", "In a clone of MCO, run `pip install '.[app]'`.") from None
     run(Duties(web=web, works=works, host=host, port=port))

@@ -16,7 +16,7 @@ def command() -> None:
     or {"ok": false, "error": {"code", "message"}}. For the GitHub App, see `mco app serve`.
     """
     if not find_spec("mcp"):
-        raise McoError("`mco serve` needs the `mcp` package.", "Install it with `pip install 'mco-action[mcp]'`.")
+        raise McoError("`mco serve` needs the `mcp` package.", "In a clone of MCO, run `pip install '.[mcp]'`.")
     from mco.cli.mcp_server import serve
 
     serve()

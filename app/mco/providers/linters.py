@@ -36,7 +36,7 @@ class _PythonLinter(SarifLinter):
         beside = shutil.which(name, path=Path(sys.executable).parent) if find_spec(name) else None
         command = shlex.join([beside or name, *arguments, "--", FILES])
         super().__init__(Agent(name=name, transport="sarif", command=command), options)
-        self.cure = "Install it with `pip install 'mco-action[linters]'`."
+        self.cure = "In a clone of MCO, run `pip install '.[linters]'`."
 
     def reads(self, path: str) -> bool:
         return path.endswith((".py", ".pyi", ".pyw"))
