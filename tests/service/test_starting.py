@@ -44,6 +44,20 @@ def test_the_start_stops_with_one_line_that_names_the_cause(refusal, home):
     assert "~/.mco/config.yaml" in refusal()
 
 
+def test_a_machine_that_could_review_nothing_stops_a_worker_but_not_the_web(refusal, serve, home):
+    assert "MCO_SANDBOX is 'yes'" in refusal(MCO_SANDBOX="yes")
+    assert "MCO_SANDBOX=required, but" in refusal("worker", MCO_SANDBOX="required")
+    assert "git is not on the PATH" in refusal(PATH=str(home))
+
+    assert serve("serve --no-worker", MCO_SANDBOX="required").get("/readyz").status_code == 200
+
+
+def test_a_data_folder_that_cannot_hold_checkouts_is_named(refusal, home):
+    (home / "work").touch()
+
+    assert "MCO_DATA_DIR" in refusal(MCO_DATA_DIR=str(home))
+
+
 def test_on_github_enterprise_the_web_address_is_enough(shop, serve, github):
     github.enterprise = True
     server, pr = serve(GITHUB_API_URL=None), shop.open_pull(title="Behind the firewall")

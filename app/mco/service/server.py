@@ -19,6 +19,7 @@ from mco.process.conceal import conceal_this_process
 from mco.service.credentials import Credentials, load_credentials
 from mco.service.database import open_database
 from mco.service.logs import start_logging
+from mco.service.preflight import check_worker
 from mco.service.running import running_app
 from mco.service.settings import Settings, load_settings
 from mco.service.web.routes import full_site, setup_site, worker_site
@@ -47,8 +48,9 @@ def run(duties: Duties) -> None:
     resolve(user_layers())  # a mistake in the operator's config should not wait for a pull request
     try:
         settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (settings.data_dir / "work").mkdir(exist_ok=True)
     except OSError as error:
-        raise ConfigError(f"MCO_DATA_DIR ({settings.data_dir}) cannot be made: {error.strerror}.") from None
+        raise ConfigError(f"MCO_DATA_DIR ({settings.data_dir}) cannot be written: {error.strerror}.") from None
     conceal_this_process()
     start_logging(settings.log_level)
     database = open_database(settings.database)
@@ -62,6 +64,7 @@ async def _serve(
     duties: Duties, settings: Settings, credentials: Credentials | None, database: Engine, folder: Path
 ) -> None:
     stop, front = _stop_on_signal(), _Front()
+    warnings = await check_worker() if duties.works else []
     # The port closes before the jobs drain, so that a successor may have it.
     async with AsyncExitStack() as jobs, AsyncExitStack() as web:
         address = ""
@@ -74,6 +77,8 @@ async def _serve(
             return
         app = await jobs.enter_async_context(running_app(settings, credentials, database, folder, works=duties.works))
         front.show(full_site(app) if duties.web else worker_site(app))
+        for warning in warnings:
+            _log.warning(warning)
         _log.info("Process %s is ready%s.", folder.name, address and f" on {address}")
         await stop.wait()
 
