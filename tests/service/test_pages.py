@@ -4,7 +4,6 @@ import re
 import sqlite3
 from contextlib import closing
 from html import unescape
-from pathlib import Path
 
 import httpx
 import pytest
@@ -13,8 +12,6 @@ from tests.service.shop import FAULTY
 from tests.support.app_server import eventually
 
 pytestmark = pytest.mark.slow
-
-SAMPLE = Path(__file__).parents[2] / "fixtures/formats/app-database/v1.sql"
 
 
 def listed(response):
@@ -51,6 +48,17 @@ def test_people_see_only_the_runs_of_repositories_that_they_can_read(shop, serve
     assert listed(alice.get("/runs?status=failed")) == []
     for query in ("status=nice", "before=yesterday", "before=nan", "q=%00", "q=" + "x" * 201):
         assert alice.get(f"/runs?{query}").status_code == 400
+
+
+def test_a_repository_that_was_added_after_the_sign_in_shows_after_another(shop, serve):
+    server = serve()
+    alice, vault = server.signed_in(), shop.create_repo("acme/vault")
+    server.handle(vault.open_pull({"app.py": FAULTY}, title="In the vault").opened)
+    [(run,)] = sql(server, "SELECT id FROM mco_runs")
+
+    again = re.search(r'href="([^"]+)">Sign in again', alice.get(f"/runs/{run}").text)[1]
+
+    assert listed(alice.get(again)) == ["In the vault"]
 
 
 def test_a_sign_in_works_only_in_its_own_browser_and_until_signing_out(shop, serve):

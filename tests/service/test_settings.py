@@ -34,6 +34,7 @@ def pem():
         ("MCO_CONCURRENCY", "257"),
         ("MCO_RETENTION_DAYS", "6"),
         ("MCO_PUBLIC_URL", "mco.example.com"),
+        ("MCO_PUBLIC_URL", "https://example.com/mco"),
         ("MCO_LOG_LEVEL", "loud"),
         ("GITHUB_API_URL", "ftp://example.com"),
         ("MCO_DATABASE_URL", "no address"),

@@ -106,7 +106,7 @@ async def _record(app: App, run: Run, examined: Examined, published: Published) 
 
     status = "cancelled" if published.stale else _STATUS.get(published.conclusion, "failed")
     told = [published.title, *([published.halt.message] if published.halt else []), *published.problems]
-    outcome, check_open = " · ".join(told).replace("`", ""), _may_have_left_its_check(published)
+    outcome, check_open = " · ".join(told), _may_have_left_its_check(published)
     if await runs.advance(app.database, run.id, status, outcome=outcome, check_open=check_open, cost_usd=cost):
         metrics.REVIEWS.labels(status).inc()
         for result in called:

@@ -25,6 +25,13 @@ def web_address(text: str) -> str:
     return parts.geturl().rstrip("/")
 
 
+def site_address(text: str) -> str:
+    address = web_address(text)
+    if urlsplit(address).path:
+        raise ValueError("it must have no path, since the pages link from the root of their host")
+    return address
+
+
 def _names(value: Any) -> Any:
     return frozenset(value.lower().replace(",", " ").replace("@", "").split()) if isinstance(value, str) else value
 
@@ -46,7 +53,7 @@ class Settings(BaseSettings):
 
     data_dir: FullPath = Field(default_factory=lambda: Path.home() / ".mco/app")
     database_url: SecretStr | None = None
-    public_url: WebAddress | None = None
+    public_url: Annotated[str, AfterValidator(site_address)] | None = None
     allowed_owners: Annotated[frozenset[str], NoDecode, BeforeValidator(_names)] = frozenset()
     concurrency: int = Field(4, ge=1, le=MAX_CONCURRENCY)
     retention_days: int = Field(30, ge=MIN_RETENTION_DAYS, le=MAX_RETENTION_DAYS)

@@ -78,7 +78,7 @@ class Pages:
         run_id = request.path_params["id"]
         run = await runs.get(database, run_id) if run_id.isalnum() else None
         if run is None or run.repository_id not in viewer.repository_ids:
-            raise HTTPException(404, f"There is no such run in a repository that {viewer.login} can read.")
+            return page("no_run", status_code=404, viewer=viewer)
         progress = Progress.model_validate(await runs.load_document(database, run.id, runs.PROGRESS) or {})
         stored = await runs.load_document(database, run.id, runs.REVIEW)
         review = Review.model_validate(stored) if stored else None

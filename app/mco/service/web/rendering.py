@@ -1,11 +1,13 @@
 """Pages. Everything is escaped, and the browser is told to load nothing but our own files."""
 
 import json
+import re
 from datetime import UTC, datetime
 from http import HTTPStatus
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 from starlette.responses import HTMLResponse
 
 from mco.model.secrets import redact
@@ -16,6 +18,7 @@ _POLICY = (
 )
 _HEADERS = {"X-Content-Type-Options": "nosniff", "Referrer-Policy": "same-origin", "Cache-Control": "no-store"}
 _UNKNOWN = "unknown"
+_CODE_SPAN = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
 
 
 def duration(seconds: float | None) -> str:
@@ -43,6 +46,11 @@ def readable(answer: str) -> str:
         return answer
 
 
+def code_spans(text: str) -> Markup:
+    """Shows `this` as code. It is the only Markdown that a page reads, so that nobody's text can add a link."""
+    return Markup(_CODE_SPAN.sub(r"<code>\1</code>", str(escape(text))))
+
+
 _templates = Environment(
     loader=PackageLoader("mco.service.web"),
     autoescape=True,
@@ -54,6 +62,7 @@ _templates.filters |= {
     "duration": duration,
     "dollars": dollars,
     "readable": readable,
+    "code_spans": code_spans,
     "figure": lambda number: _UNKNOWN if number is None else f"{number:,}",
     "moment": lambda seconds: f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M} UTC",
 }

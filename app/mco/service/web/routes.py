@@ -48,7 +48,7 @@ def setup_site(setup: Setup) -> Starlette:
         Route("/metrics", metrics_text),
         Route("/readyz", JSONResponse({"error": waiting}, 503)),
         Route("/webhook", JSONResponse({"error": waiting}, 503), methods=["POST"]),
-        Route("/{rest:path}", rendering.message_page(503, waiting)),
+        Route("/{rest:path}", rendering.message_page(503, waiting, title="Not set up yet")),
     )
 
 

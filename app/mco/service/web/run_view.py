@@ -59,6 +59,11 @@ class RunView:
     def usage(self) -> Usage:
         return Usage.total(row.result.answer.usage for row in self.rows if row.result)
 
+    @property
+    def cost_is_partial(self) -> bool:
+        agents = [row.result for row in self.rows if row.result and row.result.kind == "agent" and row.result.attempts]
+        return self.usage.cost_usd is not None and any(agent.answer.usage.cost_usd is None for agent in agents)
+
     def cells(self, finding: MergedFinding) -> list[Cell]:
         return [_cell(finding, result) for result in self.review.results] if self.review else []
 

@@ -2,12 +2,13 @@
 
 import asyncio
 import hmac
+import ipaddress
 import json
 import re
 import secrets
 from collections.abc import Callable
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -15,7 +16,7 @@ from starlette.responses import RedirectResponse, Response
 
 from mco.github.client import GitHub
 from mco.service.credentials import Credentials, store_credentials
-from mco.service.settings import Settings, web_address
+from mco.service.settings import Settings, site_address
 from mco.service.web.rendering import page
 
 CLOSED = "Setup is closed: this App is registered."
@@ -49,6 +50,15 @@ def manifest(public_url: str, *, name: str, may_write: bool) -> dict[str, Any]:
     }
 
 
+def is_local(url: str) -> bool:
+    """Whether the address plainly lies on this machine or a private network."""
+    host = urlsplit(url).hostname or ""
+    try:
+        return not ipaddress.ip_address(host).is_global
+    except ValueError:
+        return "." not in host or host.endswith((".localhost", ".local", ".internal"))
+
+
 class Setup:
     def __init__(self, settings: Settings, *, on_registered: Callable[[], None]) -> None:
         self._registered = False
@@ -69,7 +79,7 @@ class Setup:
         if organisation and not _ACCOUNT.fullmatch(organisation):
             raise HTTPException(400, "An organisation is named as in its address, such as `acme`.")
         try:
-            self._public_url = self._settings.public_url or web_address(query.get("url") or str(request.base_url))
+            self._public_url = self._settings.public_url or site_address(query.get("url") or str(request.base_url))
         except ValueError as error:
             raise HTTPException(400, f"The public address is not valid: {error}.") from None
 
@@ -88,6 +98,7 @@ class Setup:
             token=self._token,
             organisation=organisation,
             public_url=self._public_url,
+            url_is_local=is_local(self._public_url),
             url_is_fixed=self._settings.public_url is not None,
             may_write=may_write,
         )
