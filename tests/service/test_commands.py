@@ -1,11 +1,15 @@
 """Comments and thread events, as jobs."""
 
+import json
+import shlex
+
 import pytest
 
-from tests.service.shop import DEFECT, assert_reviewed_once, called, verdicts
+from tests.service.shop import DEFECT, FAULTY, assert_reviewed_once, called, verdicts
 from tests.support.agents import reports, says
 from tests.support.app_server import eventually
 from tests.support.github import Event
+from tests.support.sandbox import add_bubblewrap
 
 pytestmark = pytest.mark.slow
 
@@ -52,6 +56,54 @@ def test_a_slow_question_does_not_hold_up_the_next_push(shop, serve):
     server.wait_until_idle()
 
     assert "Because the list may be empty." in pr.comments[-1]["body"]
+    assert f"Finished with comment {pr.comments[-2]['id']} by alice on acme/shop#1." in server.text
+
+
+@pytest.fixture
+def fixable(shop, home):
+    """Agents that keep no log, which the sandbox would not let them write. Each reviews, and fixes."""
+    clean, faulty = (shlex.quote(reply["text"]) for reply in (reports(), reports(DEFECT)))
+    script = f"""case $(cat) in
+        *'You fix defects'*) sed -i 's/len(values)/(len(values) or 1)/' app.py; echo Done;;
+        *'or 1)'*) echo {clean};;
+        *) echo {faulty};;
+    esac"""
+    agents = [{"name": name, "command": shlex.join(["sh", "-c", script]), "prompt": "stdin"} for name in ("ada", "bob")]
+    (home / ".mco/agents.yaml").write_text(json.dumps({"agents": agents}))
+    shop.repo.push({".mcorc.yaml": "providers: [ada, bob]\npull_request: {fix: true}\n"})
+    return shop.open_pull()
+
+
+@pytest.mark.sandbox
+@pytest.mark.parametrize("contents", ["write", "read"])
+def test_a_fix_is_proposed_once_or_shown_where_the_app_may_not_push(
+    shop, fixable, serve, github, monkeypatch, tmp_path, contents
+):
+    add_bubblewrap(monkeypatch, tmp_path / "bin")
+    shop.installation.permissions["contents"] = contents
+    server = serve()
+    server.handle(fixable.opened)
+
+    command = fixable.comment("/mco fix")
+    server.handle(command, Event(command.name, command.payload))
+
+    [_, _, reply] = (comment["body"] for comment in fixable.comments)
+    fixed = FAULTY.replace("len(values)", "(len(values) or 1)")
+    proposed = [shop.repo.read("app.py", call.json["head"]) for call in github.calls("POST", "/pulls$")]
+    if contents == "write":
+        assert (reply.startswith("Proposed a fix"), proposed) == (True, [fixed])
+    else:
+        assert ("`contents: write`" in reply, fixed.splitlines()[1] in reply, proposed) == (True, True, [])
+    assert server.checkouts == []
+
+
+def test_without_a_sandbox_a_fix_is_refused(fixable, serve):
+    server = serve()
+    server.handle(fixable.opened)
+
+    server.handle(fixable.comment("/mco fix"))
+
+    assert "only in a sandbox" in fixable.comments[-1]["body"]
 
 
 def test_approving_an_outsiders_head_does_not_approve_the_next(shop, serve, github):

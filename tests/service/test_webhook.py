@@ -37,6 +37,8 @@ def test_a_delivery_is_reviewed_and_leaves_nothing_behind(shop, serve, github):
     run = pr.checks[0]["details_url"].removeprefix("https://mco.example.com/runs/")
     assert any((line.get("delivery"), line.get("run")) == (pr.opened.guid, run) for line in server.logs)
     assert len(server.logs) == len(server.text.splitlines())
+    assert "There is no sandbox" in server.text
+    assert "Accepted pull_request for acme/shop#1." in server.text
 
     metrics = server.metrics()
     assert metrics['mco_reviews_total{outcome="passed"}'] == metrics["mco_workers"] == 1

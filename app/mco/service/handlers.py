@@ -29,7 +29,9 @@ _log = logging.getLogger(__name__)
 
 async def _comment(app: App, job: Job) -> list[Job]:
     door = replace(await open_door(app, job.source), store=StoredAnswers(app.database, job.name))
-    ask = await handle_comment(job.ref, door, Comment.model_validate(job.details["comment"]))
+    comment = Comment.model_validate(job.details["comment"])
+    ask = await handle_comment(job.ref, door, comment)
+    _log.info("Finished with comment %s by %s on %s.", comment.id, comment.user.login, job.place)
     return [job.followed_by("dispatch", {"ask": ask.model_dump(mode="json")})] if ask else []
 
 

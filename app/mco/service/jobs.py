@@ -56,6 +56,10 @@ class Job(Value):
     def ref(self) -> PullRequestRef:
         return PullRequestRef(owner=self.owner, repo=self.repo, number=self.number)
 
+    @property
+    def place(self) -> str:
+        return f"{self.owner}/{self.repo}" + (f"#{self.number}" if self.number else "")
+
     def postponed(self, first_delay: float, at_least: float | None) -> "Job":
         delay = max(min(first_delay * 2 ** min(self.attempt, 20), MAX_DELAY_SECONDS), at_least or 0)
         return self.model_copy(update={"attempt": self.attempt + 1, "delay_seconds": delay})

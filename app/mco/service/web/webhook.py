@@ -58,7 +58,10 @@ class Webhook:
                 return JSONResponse({"error": str(refusal)}, refusal.status)
             outcome = "accepted" if job else "ignored"
             metrics.DELIVERIES.labels(outcome).inc()
-            _log.log(logging.INFO if job else logging.DEBUG, "The delivery was %s.", outcome)
+            if job:
+                _log.info("Accepted %s for %s.", request.headers["x-github-event"], job.place)
+            else:
+                _log.debug("Ignored %s.", request.headers["x-github-event"])
             return JSONResponse({"status": outcome}, 202)
 
     async def _read(self, request: Request, delivery: str) -> Job | None:
