@@ -82,6 +82,24 @@ def test_a_setting_that_it_lacks_refuses_it_or_is_dropped(setting, reason, words
     assert lenient.permissions.dropped_keys + lenient.model.dropped_keys + lenient.context.dropped_keys
 
 
+@pytest.mark.parametrize(
+    ("name", "context", "words"),
+    [
+        ("hermes", {"context_files": False}, "would read AGENTS.md"),
+        ("hermes", {"skills": "disabled"}, "cannot turn off its skills"),
+        ("pi", {"skills": ["absent"]}, "no skill `absent`"),
+    ],
+)
+@pytest.mark.parametrize("strict", [True, False])
+async def test_a_context_setting_that_would_do_nothing_refuses_it(name, context, words, strict, stand_ins, tmp_path):
+    stand_ins.add(name, "")
+    (tmp_path / "AGENTS.md").write_text("Our own house rule.")
+
+    answer = await ask(name, tmp_path, Options(context=context, strict=strict), mode="yolo")
+
+    assert (words in answer.failure.message, stand_ins.was_started(name)) == (strict, not strict)
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_every_cli_takes_a_model(name):
     assert "a/b" in create(name, Options(model={"model": "a/b"})).plan("yolo").command

@@ -79,6 +79,9 @@ class Gemini(AgentCli):
         write_in_full(command, run)
         command.add("--approval-mode", run.permissions["approval_mode"])
         command.option("--model", run.model)
+        if self.transport != "acp":
+            command.add("--session-file", command.file(run.scratch / "session.jsonl", _as_session(run.prompt)))
+            command.stdin = "Do the task above."
         if denied := _DENIED.get(run.mode):
             rule = f'[[rule]]\ntoolName = {json.dumps(denied)}\ndecision = "deny"\npriority = 999\n'
             command.add("--policy", command.file(run.scratch / "policy.toml", rule))
@@ -100,6 +103,13 @@ class Gemini(AgentCli):
         if run.mcp_servers and not run.key:
             return refusal("context", "it can be given MCP servers only with a key, not a login. Set GEMINI_API_KEY.")
         return None
+
+
+def _as_session(prompt: str) -> str:
+    """On stdin, a word such as `@property` would become the path of any file with that word in its name."""
+    # The heading keeps a prompt that starts with `/` or `?` from being dropped as a command.
+    message = {"id": "task", "type": "user", "content": [{"text": f"The task:\n\n{prompt}"}]}
+    return f"{json.dumps({'sessionId': 'mco', 'projectHash': 'mco'})}\n{json.dumps(message)}\n"
 
 
 def _settings_file() -> Path:

@@ -63,12 +63,13 @@ class Grok(AgentCli):
     def command(self, run: Run) -> Command:
         command = Command(["--no-auto-update", "--output-format", "streaming-json", "--verbatim"], stdin="")
         command.add("--prompt-file", command.file(run.scratch / "prompt.md", run.prompt))
-        if run.mode == "read_only":
-            command.add("--permission-mode", "dontAsk")  # its `plan` mode has a shell
-        else:
+        if run.mode == "yolo":
             command.add("--always-approve")
-        if run.mode != "yolo":
+        else:  # its `plan` mode has a shell, and headless `acceptEdits` accepts none
+            command.add("--permission-mode", "dontAsk")
             command.add("--tools", _TOOLS[run.mode], "--disable-web-search", "--no-subagents")
+        if run.mode == "write" and self.transport != "acp":  # where it asks us instead
+            command.add("--allow", "Edit(./**)")
         if run.key and run.key.is_redirected:  # a base URL can only be set in its config file
             model = {"model": run.model or DEFAULT_MODEL, "base_url": run.key.base_url, "env_key": "XAI_API_KEY"}
             config = ["[features]", "telemetry = false", "remote_fetch = false", "[model.mco]"]

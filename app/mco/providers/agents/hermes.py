@@ -18,6 +18,11 @@ if TYPE_CHECKING:
 MAX_ARGUMENT_BYTES = 130_000  # a longer prompt goes into a file, since it does not read stdin
 
 _PROVIDERS = {OPENROUTER: "openrouter", ANTHROPIC: "anthropic", OPENAI: "openai-api"}
+_INSTRUCTION_FILES = (
+    *(".hermes.md", "HERMES.md", "AGENTS.md", "agents.md", "CLAUDE.md", "claude.md"),
+    *(".cursorrules", ".cursor/rules/*.mdc"),
+)
+_CURE = "Remove the setting, or use --enforcement-mode best_effort."
 
 
 class HermesStream(Stream):
@@ -75,6 +80,14 @@ class Hermes(AgentCli):
     def objection(self, run: Run) -> Failure | None:
         if run.named_skills and not run.wants("context_files"):
             return refusal("context", "`context_files: false` turns its skills off too. Remove one of the two.")
+        if not self.options.strict:
+            return None
+        if not run.wants("skills"):
+            return refusal("context", f"it cannot turn off its skills. {_CURE}")
+        if not run.wants("context_files"):  # `--oneshot` reads them in safe mode too
+            found = (file for pattern in _INSTRUCTION_FILES for file in run.workspace.glob(pattern))
+            if file := next(found, None):
+                return refusal("context", f"it would read {file.name} despite `context_files: false`. {_CURE}")
         return None
 
     async def models(self) -> "Models":

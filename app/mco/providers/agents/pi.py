@@ -5,11 +5,12 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from mco.model.answer import Failure
 from mco.providers.agents.base import AgentCli
 from mco.providers.agents.command import Command, Run
 from mco.providers.agents.json_view import View
 from mco.providers.agents.node import write_in_full
-from mco.providers.agents.rules import Rules
+from mco.providers.agents.rules import Rules, refusal
 from mco.providers.agents.stream import Stream
 from mco.providers.agents.vendors import prefix_of, vendors_of
 from mco.providers.launch import Vendor
@@ -24,6 +25,23 @@ _TOOLS = {
 }
 _API_PATHS = {"google": "/v1beta"}
 _SYSTEM_PROMPT = "You are a careful software engineer. Use your tools on the repository in the working directory."
+# Its tools write wherever they are told to. The path is replaced, so that the tool opens the one that was checked.
+_WRITE_GUARD = """\
+import { lstatSync, realpathSync } from "node:fs";
+import { basename, dirname, join, resolve, sep } from "node:path";
+
+const real = (path) =>
+  lstatSync(path, { throwIfNoEntry: false }) ? realpathSync(path) : join(real(dirname(path)), basename(path));
+
+export default (pi) =>
+  pi.on("tool_call", ({ toolName, input }) => {
+    if (toolName !== "write" && toolName !== "edit") return;
+    const path = real(resolve(input.path.replace(/^@/, "")));
+    if (input.path.startsWith("~/") || !path.startsWith(realpathSync(".") + sep))
+      return { block: true, reason: "That file is outside the repository." };
+    input.path = path;
+  });
+"""
 
 
 class PiStream(Stream):
@@ -91,9 +109,11 @@ class Pi(AgentCli):
         if run.named_skills or not run.wants("skills", default=False):
             command.add("--no-skills")
         for skill in run.named_skills:
-            command.add("--skill", skill)
+            command.add("--skill", _skill_path(skill, run.workspace) or skill)
         if not run.wants("extensions", default=False) or run.mode == "read_only":  # the checkout's would run too
             command.add("--no-extensions")
+        if run.mode == "write":
+            command.add("--extension", command.file(run.scratch / "write-guard.js", _WRITE_GUARD))
         if run.key and run.key.is_redirected:  # an extension, since the other way is a file in the user's HOME
             prefix = prefix_of(run.key.vendor)
             provider = json.dumps([prefix, {"baseUrl": run.key.base_url + _API_PATHS.get(prefix, "")}])
@@ -104,10 +124,23 @@ class Pi(AgentCli):
             command.file(run.home / ".pi/agent/settings.json", json.dumps({"retry": {"maxRetries": 1}}))
         return command
 
+    def objection(self, run: Run) -> Failure | None:
+        missing = [skill for skill in run.named_skills if not _skill_path(skill, run.workspace)]
+        if missing and self.options.strict and run.workspace.is_dir():  # a plan has no workspace yet
+            return refusal("context", f"it has no skill `{missing[0]}`. Install it, or give its path.")
+        return None
+
     async def models(self) -> "Models":
         from mco.providers.agents.models import pi_models
 
         return await pi_models(self, pi_home())
+
+
+def _skill_path(skill: str, workspace: Path) -> str | None:
+    """`--skill` takes a path, and passes in silence over one that does not exist."""
+    folders = (workspace / ".pi", workspace / ".agents", pi_home(), Path.home() / ".agents")
+    paths = [*(folder / "skills" / skill for folder in folders), workspace / os.path.expanduser(skill)]  # noqa: PTH111
+    return next((str(path) for path in paths if os.path.exists(path)), None)  # noqa: PTH110 - these two never raise
 
 
 def pi_home() -> Path:

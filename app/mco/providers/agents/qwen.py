@@ -16,10 +16,12 @@ from mco.providers.launch import Vendor
 DASHSCOPE = Vendor(("DASHSCOPE_API_KEY",), "DASHSCOPE_BASE_URL", "https://dashscope.aliyuncs.com/compatible-mode/v1")
 
 _NEVER = "run_shell_command,monitor,web_fetch,web_search,agent,enter_worktree,cron_create,record_artifact"
+_NEEDS_A_USER = "ask_user_question,enter_plan_mode"
 # `report_findings` would take the findings out of the answer.
 _EXCLUDED = {
-    "read_only": f"{_NEVER},report_findings,edit,write_file,notebook_edit,exit_plan_mode",
-    "write": f"{_NEVER},report_findings",
+    "read_only": f"{_NEEDS_A_USER},{_NEVER},report_findings,edit,write_file,notebook_edit,exit_plan_mode",
+    "write": f"{_NEEDS_A_USER},{_NEVER},report_findings",
+    "yolo": _NEEDS_A_USER,
 }
 _LONG_WAIT_MS = 30_000
 _SETTINGS = {"general": {"enableAutoUpdate": False}, "model": {"generationConfig": {"maxRetries": 0}}}
@@ -62,9 +64,14 @@ class Qwen(AgentCli):
         command = Command(["--output-format", "stream-json", "--safe-mode", "--chat-recording=false"])
         command.env = {"QWEN_CODE_NO_RELAUNCH": "true", "QWEN_USAGE_STATISTICS_ENABLED": "false"}
         write_in_full(command, run)
-        command.add("--approval-mode", run.permissions["approval_mode"])
+        command.add("--input-format", "stream-json")
+        command.stdin = _as_events(run.prompt)
+        if run.mode == "write":  # its `auto-edit` mode approves an edit of any file on the machine
+            command.add("--approval-mode", "default", "--allowed-tools", "Edit(./**)")
+        else:
+            command.add("--approval-mode", run.permissions["approval_mode"])
         command.option("--model", run.model)
-        command.option("--exclude-tools", _EXCLUDED.get(run.mode, ""))
+        command.add("--exclude-tools", _EXCLUDED[run.mode])
         if run.key:
             command.add("--auth-type", "openai")
             command.env |= {"OPENAI_API_KEY": run.key.value, "OPENAI_BASE_URL": run.key.base_url}
@@ -82,3 +89,11 @@ class Qwen(AgentCli):
             servers = {name: server.model_dump() | {"trust": True} for name, server in run.mcp_servers.items()}
             command.add("--mcp-config", command.file(run.scratch / "mcp.json", json.dumps({"mcpServers": servers})))
         return command
+
+
+def _as_events(prompt: str) -> str:
+    """In a plain prompt it puts a space before each `@`, and attaches the file that follows one."""
+    # After `initialize` a tool that needs approval is refused, since stdin is closed. Without it, it waits for ever.
+    initialize = {"type": "control_request", "request_id": "mco", "request": {"subtype": "initialize"}}
+    message = {"type": "user", "message": {"role": "user", "content": [{"type": "text", "text": prompt}]}}
+    return f"{json.dumps(initialize)}\n{json.dumps(message)}\n"
