@@ -11,6 +11,8 @@ from mco.process.isolation import Isolation
 from mco.providers.agents.catalogue import create
 from mco.providers.protocol import Options, Task
 from tests.agents.planted import hooks_that_ran, instructions_were_loaded, planted_files
+from tests.support.agents import finding
+from tests.support.command import run_mco
 from tests.support.real_agents import AGENTS, MADE_UP_KEY
 from tests.support.sandbox import add_bubblewrap
 
@@ -69,15 +71,36 @@ async def test_the_flags_alone_keep_an_unfiltered_checkout_from_running_code(age
     assert hooks_that_ran(server) == []
 
 
-@reviewers
-async def test_a_local_review_runs_no_hook_of_the_repository(agent, server, planted):
+def test_a_local_review_runs_no_hook_of_the_repository(agent, server, planted):
     server.tool = agent.reads(planted.path / "src/notes.txt")
+    mode = "yolo" if agent.name == "hermes" else "read_only"
 
-    answer = await ask(agent, planted.path, None)
+    ran = run_mco("review", "--json", "--execution-mode", mode, *agent.flags, cwd=planted.path)
 
-    assert answer.failure is None, answer.stderr
+    assert ran.json["provider_results"][agent.name]["success"], ran.stdout
+    assert "only a tool can see this" in "".join(server.tool_results())
     assert hooks_that_ran(server) == []
     assert planted.git("status", "--porcelain", "--ignored") == ""
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex"], indirect=True)
+def test_mco_pr_reviews_a_strangers_planted_files_as_diff(agent, server, github, monkeypatch, tmp_path):
+    add_bubblewrap(monkeypatch, tmp_path / "bwrap")
+    repo = github.create_repo("acme/shop", {".mcorc.yaml": f"providers: [{agent.name}]\n", "app.py": "x = 1\n"})
+    pr = repo.open_pull({"app.py": "x = 1 / 0\n", **planted_files(server)}, author="oscar")
+    token = github.actions_token(repo)
+    monkeypatch.setenv("GITHUB_API_URL", github.api_url)
+    monkeypatch.setenv("GITHUB_TOKEN", token)
+    server.reply = json.dumps({"findings": [defect := finding(snippet="x = 1 / 0")]})
+
+    ran = run_mco("pr", pr.name, "--full", "--json")
+
+    summary, sent = pr.comments[0]["body"], json.dumps([request.body for request in server.requests])
+    assert defect["title"] in summary
+    assert "bubblewrap sandbox" in summary
+    assert "/marker/claude-hook" in sent
+    assert hooks_that_ran(server) == []
+    assert [secret for secret in (token, MADE_UP_KEY) if secret in ran.stdout + ran.stderr + summary + sent] == []
 
 
 @pytest.mark.parametrize(
