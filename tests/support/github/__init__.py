@@ -42,9 +42,21 @@ Faults. Patterns are regular expressions, searched in the path:
 
 from tests.support.github.accounts import App, Installation, Token
 from tests.support.github.events import Event
-from tests.support.github.git_store import Symlink
+from tests.support.github.git_store import Executable, Submodule, Symlink
 from tests.support.github.pulls import PullRequest, Thread
 from tests.support.github.repos import Repo
 from tests.support.github.server import FakeGitHub
 
-__all__ = ["App", "Event", "FakeGitHub", "Installation", "PullRequest", "Repo", "Symlink", "Thread", "Token"]
+__all__ = [
+    "App",
+    "Event",
+    "Executable",
+    "FakeGitHub",
+    "Installation",
+    "PullRequest",
+    "Repo",
+    "Submodule",
+    "Symlink",
+    "Thread",
+    "Token",
+]

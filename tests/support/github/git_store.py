@@ -32,6 +32,14 @@ class Symlink(str):
     """As a file's content: a symbolic link to this target."""
 
 
+class Executable(str):
+    """As a file's content: this text, with the mode 100755."""
+
+
+class Submodule(str):
+    """As a file's content: a submodule at this commit."""
+
+
 def hunks(patch):
     """Each hunk's lines, as (old range, new range)."""
     return [
@@ -47,6 +55,15 @@ def quoted(path):
 def sized(content):
     data = content.encode() if isinstance(content, str) else content
     return b"data %d\n%s\n" % (len(data), data)
+
+
+def entry(name, content):
+    if content is None:
+        return b"D %s\n" % quoted(name)
+    if isinstance(content, Submodule):
+        return b"M 160000 %s %s\n" % (content.encode(), quoted(name))
+    mode = {Symlink: b"120000", Executable: b"100755"}.get(type(content), b"100644")
+    return b"M %s inline %s\n%s" % (mode, quoted(name), sized(content))
 
 
 class GitStore:
@@ -75,20 +92,14 @@ class GitStore:
         return self.text("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}", check=False)
 
     def commit(self, ref, parent, files, message="Change"):
-        """Each value of `files` is text, bytes, a Symlink, or None to delete the file."""
+        """Each value of `files` is text, bytes, a Symlink, an Executable, a Submodule, or None to delete the file."""
         parts = [b"commit %s\nmark :1\ncommitter Test <test@example.com> %d +0000\n" % (ref.encode(), time.time())]
         parts += [sized(message), f"from {parent}\n".encode() if parent else b""]
-        for name, content in files.items():
-            mode = b"120000" if isinstance(content, Symlink) else b"100644"
-            parts.append(
-                b"D %s\n" % quoted(name)
-                if content is None
-                else b"M %s inline %s\n%s" % (mode, quoted(name), sized(content))
-            )
+        parts += [entry(name, content) for name, content in files.items()]
         return self.text("fast-import", "--quiet", "--force", stdin=b"".join([*parts, b"\nget-mark :1\n"]))
 
-    def merge(self, first, second):
-        tree = self.text("merge-tree", "--write-tree", first, second)
+    def merge(self, first, second, *, ours=False):
+        tree = f"{first}^{{tree}}" if ours else self.text("merge-tree", "--write-tree", first, second)
         return self.text("commit-tree", tree, "-p", first, "-p", second, "-m", "Merge")
 
     def merge_base(self, first, second):

@@ -82,7 +82,8 @@ class PullRequest:
 
     def files(self, commit=None):
         git, commit = self.repo.git, commit or self.head
-        return git.changed_files(git.merge_base(git.resolve(self.base), commit), commit)
+        merge_base = git.merge_base(git.resolve(self.base), commit)
+        return git.changed_files(merge_base, commit) if merge_base else []
 
     @property
     def json(self):
@@ -132,8 +133,9 @@ class PullRequest:
         )
 
     @locked
-    def merge_base_in(self):
-        return self.move_to(self.repo.git.merge(self.head, self.repo.git.resolve(self.base)), self.author)
+    def merge_base_in(self, *, ours=False):
+        """`ours` throws away what the base branch changed, as `git merge -s ours` does."""
+        return self.move_to(self.repo.git.merge(self.head, self.repo.git.resolve(self.base), ours=ours), self.author)
 
     def move_to(self, commit, sender):
         before = self.head
