@@ -110,3 +110,25 @@ async def test_a_verdict_that_may_not_be_changed_is_replaced_by_a_newer_run(gith
     await check.revise("success", "Dismissed", "")
 
     assert [check["conclusion"] for check in pr.checks] == ["failure", "success"]
+
+
+@pytest.mark.parametrize("newer", [{"status": "in_progress"}, {"conclusion": "success"}])
+async def test_the_verdict_reaches_the_newest_run_which_is_the_one_that_counts(pr, api, newer):
+    check = Check(api.repository, pr.head, "1", BOT)
+    ours = await check.open()
+    racing = {"name": "MCO", "head_sha": pr.head, "external_id": "1"} | newer
+    await api.github.request("POST", "/repos/acme/shop/check-runs", json=racing)
+
+    await check.close("failure", "1 blocking finding", "", run_id=ours)
+
+    assert [check["conclusion"] for check in pr.checks] == ["failure", "failure"]
+
+
+async def test_a_run_left_open_behind_a_newer_pass_is_not_taken_up(pr, api):
+    check = Check(api.repository, pr.head, "1", BOT)
+    await check.open()
+    skipped = {"name": "MCO", "head_sha": pr.head, "external_id": "1", "conclusion": "skipped"}
+    await api.github.request("POST", "/repos/acme/shop/check-runs", json=skipped)
+
+    assert await check.open() == pr.checks[-1]["id"]
+    assert pr.checks[-1]["status"] == "in_progress"

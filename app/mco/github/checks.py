@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from mco.github.errors import GitHubError
+from mco.github.errors import GitHubError, GitHubUnavailable
 from mco.github.repository import RepositoryApi
 
 CHECK_NAME = "MCO"
@@ -21,27 +21,34 @@ class Check:
     details_url: str | None = None
 
     async def open(self) -> int:
-        """Takes up a run that was left open, if there is one."""
+        """Takes up the newest run, if it was left open."""
         body = {"status": "in_progress", "output": {"title": "Reviewing", "summary": "The reviewers are at work."}}
-        run = await self._latest(completed=False)
-        if run is None:
-            run = await self._create(body, completed=False)
+        run = next(iter(await self._runs()), None)
+        if run is None or run["status"] == "completed":
+            run = await self._create(body, completed=False, after=run["id"] if run else 0)
         elif self.details_url and run.get("details_url") != self.details_url:
             with suppress(GitHubError):  # only the link is at stake
                 await self._update(run["id"], body)
         return int(run["id"])
 
     async def close(self, conclusion: str, title: str, summary: str, *, run_id: int | None = None) -> None:
-        """Gives the verdict to the open run, else to the latest, else to a new one."""
+        """Gives the verdict to the newest run, which is the one that counts, and to any that is still open."""
         body = _verdict(conclusion, title, summary)
-        if run_id is not None:
-            return await self._conclude(run_id, body)
-        runs = await self._runs()
-        for run in [run for run in runs if run["status"] != "completed"] or runs[:1]:
-            await self._conclude(run["id"], body)
-        if not runs:
+        try:
+            runs = await self._runs()
+        except (GitHubError, GitHubUnavailable):
+            if run_id is None:
+                raise
+            runs = []
+        still_open = {run["id"] for run in runs if run["status"] != "completed"}
+        ids = sorted({*still_open, *(run["id"] for run in runs[:1]), *filter(None, [run_id])})
+        if not ids:
             await self._create(body, completed=True)
-        return None
+            return
+        await self._conclude(ids[-1], body)
+        for older in ids[:-1]:
+            with suppress(GitHubError):  # it no longer counts
+                await self._update(older, body)
 
     async def abandon(self, conclusion: str, title: str, summary: str) -> None:
         """Ends the runs that are still open, and leaves a verdict that was given alone."""
@@ -54,6 +61,11 @@ class Check:
         runs = await self._runs()
         if runs and runs[0]["status"] == "completed":
             await self._conclude(runs[0]["id"], _verdict(conclusion, title, summary))
+
+    async def shown(self) -> tuple[str, str]:
+        """The newest run's title and summary."""
+        output = next((run.get("output") or {} for run in await self._runs()), {})
+        return output.get("title") or "", output.get("summary") or ""
 
     async def _runs(self) -> list[Any]:
         """Ours, the newest first."""
