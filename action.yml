@@ -27,7 +27,7 @@ inputs:
 
 outputs:
   conclusion:
-    description: The check's conclusion (success, failure, neutral, skipped or cancelled).
+    description: The check's conclusion (success, failure, neutral, skipped, action_required or cancelled).
     value: ${{ steps.review.outputs.conclusion }}
   decision:
     description: The review's decision (PASS, PARTIAL, ESCALATE, INCONCLUSIVE or FAIL); empty if there was no review.

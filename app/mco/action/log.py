@@ -19,7 +19,9 @@ def info(text: str) -> None:
 
 def annotate(level: Level, message: str, **properties: str | int | None) -> None:
     named = {"title": "MCO"} | {name: one_line(str(value)) for name, value in properties.items() if value}
-    fields = ",".join(f"{name}={_escaped(value, '%:,')}" for name, value in named.items())
+    if file := properties.get("file"):  # its spaces and line breaks are part of its name
+        named["file"] = terminal(str(file))
+    fields = ",".join(name + "=" + _escaped(value, "%:,\n") for name, value in named.items())
     text = _escaped(terminal(message)[:MAX_MESSAGE_CHARS], "%\n")
     print(f"::{level} {fields}::{text}", flush=True)
 
