@@ -8,7 +8,7 @@ from mco.model.answer import Usage
 from mco.providers.shim import Shim
 from mco.pull_request.command_text import Command, parse_commands
 from mco.pull_request.flow import examine, publish, refresh
-from tests.support.agents import says
+from tests.support.agents import reports, says
 from tests.support.command import run_mco
 from tests.support.defects import LINES, module
 
@@ -122,6 +122,17 @@ async def test_pause_holds_reviews_without_clearing_the_gate_and_resume_catches_
     await shop.say("/mco resume")
     assert (shop.check[0], shop.calls) == ("success", 4)
     assert "Paused" not in shop.summary
+
+
+async def test_each_command_in_a_comment_is_obeyed_once(shop, pr):
+    await shop.say("/mco pause")
+    shop.script(reports())
+    event = pr.comment("/mco resume\n/mco review full")
+
+    for _ in range(2):
+        await shop.deliver(event)
+
+    assert ("2 fixed" in shop.summary, "Paused" in shop.summary, shop.calls) == (True, False, 2)
 
 
 async def test_a_question_is_answered_in_its_thread_by_an_agent_that_sees_the_code(shop, pr):

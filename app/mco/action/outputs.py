@@ -40,8 +40,7 @@ def write_files(published: Published, parent: Path) -> dict[str, Path]:
     folder = Path(tempfile.mkdtemp(prefix="result-", dir=parent))
     files = {"result-file": folder / "result.json"}
     files["result-file"].write_text(json.dumps(result_json(review, include_token_usage=True), indent=2))
-    # If a later step uploads it, it closes every alert that it lacks.
-    if not (review.unreviewed or (review.history and review.history.unlisted)):
+    if published.sarif_is_whole:  # a later step may upload it
         files["sarif-file"] = folder / "mco.sarif"
         files["sarif-file"].write_text(json.dumps(published.sarif, indent=2))
     return files

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from mco.change.snapshot import Snapshot
 from mco.config.load import REPOSITORY_FILES, repository_layers, resolve, user_layers
 from mco.model.errors import McoError
+from mco.model.secrets import redact
 from mco.pull_request.rules import Rules, rule_files
 from mco.pull_request.workspace import Workspace
 
@@ -40,5 +41,5 @@ async def _fault(code: Snapshot) -> str:
         if settings.config.providers:
             Rules(settings, files).panel()  # finds a misspelt name, and starts nothing
     except McoError as error:
-        return str(error)[:500]
+        return redact(str(error))[:500]
     return ""

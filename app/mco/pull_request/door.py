@@ -39,7 +39,7 @@ class Ask(Value):
     full: bool = False
     providers: tuple[str, ...] = ()
     requested_by: str | None = None  # a writer, whose word passes the gates: draft, pause, outsider, size and cost
-    command_id: int | None = None  # the comment that asked, so that it is answered once
+    command_id: int | None = None  # the command that asked, so that it is answered once
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from uuid import uuid4
 from mco.github.checks import Check
 from mco.github.errors import GitHubError, GitHubUnavailable
 from mco.github.payloads import PullRequest
-from mco.model.change import Change
+from mco.model.change import Change, LeftOut
 from mco.model.errors import ConfigError, InvalidProviders, McoError, ProviderSelectionRequired
 from mco.model.review import Review
 from mco.providers.protocol import Provider
@@ -60,6 +60,20 @@ def staleness(pull: PullRequest, examined: Examined, door: Door) -> str:
     return f"Superseded by {pull.head.sha[:7]}" if pull.head.sha != examined.head else ""
 
 
+def _naming_unread(review: Review, whole: Change, providers: Sequence[Provider]) -> Review:
+    """A later push's review knows only its own files, and the summary is about all of the pull request's."""
+    if any(each.kind == "agent" for each in providers):
+        return review
+    named = {each.path for each in review.change.left_out}
+    unread = (
+        LeftOut(path=path, reason="no selected linter reads it")
+        for path in whole.by_path
+        if path not in named and not any(each.reads(path) for each in providers)
+    )
+    change = review.change.model_copy(update={"left_out": (*review.change.left_out, *unread)})
+    return review.model_copy(update={"change": change})
+
+
 class _Examination:
     def __init__(
         self, workspace: Workspace, stored: Stored, ask: Ask, examined: Examined, on_check: Callable[[Check], None]
@@ -90,7 +104,8 @@ class _Examination:
         halt = halt or (None if self._requested else gates.by_state(self._stored.state, settings, self._door))
         if halt:
             # What was found on this very code stands, even if it may not be looked at again.
-            return self._examined if self._same_code() else self._halted(halt)
+            examined = self._examined if self._same_code() else self._halted(halt)
+            return examined.model_copy(update={"channels": Channels.of(settings)})
         return await self._review(rules, providers, whole, setup)
 
     async def _review(self, rules: Rules, providers: Sequence[Provider], whole: Change, setup: str) -> Examined:
@@ -100,7 +115,7 @@ class _Examination:
         part = None
         if last and since and self._can_build_on(setup) and not self._stored.state.unlisted and not self._requested:
             with_findings = {each.finding.evidence.file for each in carried if each.status == "open"}
-            part = await authors_part(workspace, last, since, whole, with_findings)
+            part = await authors_part(workspace, rules, last, since, whole, with_findings)
         if not self._requested and (halt := gates.by_size(part or whole, settings, self._door)):
             return self._halted(halt)
 
@@ -108,6 +123,7 @@ class _Examination:
         code = workspace.checkout.snapshot(workspace.head)
         due = await due_another_look(carried, code, part, everything=self._ask.full)
         review = await self._ask_panel(rules, providers, whole, part, due)
+        review = _naming_unread(review, whole, providers) if part else review
         review = gates.with_keyless_cause(review) if self._door.keyless else review
         config = await config_change(workspace)
         notes, url = (*review.notes, *filter(None, [config.note])), workspace.pull.base.repo.html_url

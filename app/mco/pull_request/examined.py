@@ -29,7 +29,7 @@ class Examined(Value):
     stale: str = ""  # why this commit no longer matters
     halt: Halt | None = None
     fresh: Fresh | None = None
-    channels: Channels | None = None  # today's, for a review that stands
+    channels: Channels | None = None  # today's, for an earlier review
     check_id: int | None = None
     check_refusal: str = ""
 
@@ -47,6 +47,7 @@ class Published(Value):
     markdown: str = ""
     review: Review | None = None  # with every open finding; None if this commit was not reviewed
     sarif: dict[str, Any] | None = None
+    sarif_is_whole: bool = False  # an upload closes every alert that it lacks
     problems: tuple[str, ...] = ()  # the channels that were refused
     stale: bool = False
     halt: Halt | None = None

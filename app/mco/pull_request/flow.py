@@ -31,7 +31,7 @@ _CLOSING_SECONDS = 6  # a runner gives a cancelled step 7.5
 
 
 async def review_pull_request(ref: PullRequestRef, door: Door, ask: Ask | None = None) -> Published:
-    """However it ends, it leaves no check open."""
+    """However it ends, it leaves no check open, and no earlier pass in place of its verdict."""
     opened: list[Check] = []
     try:
         return await publish(await examine(ref, door, ask, on_check=opened.append), door)
@@ -40,10 +40,15 @@ async def review_pull_request(ref: PullRequestRef, door: Door, ask: Ask | None =
         conclusion, title = (
             ("cancelled", "Cancelled") if cancelled else ("failure", "No review happened: an error stopped it")
         )
-        for check in opened:
-            with suppress(McoError, TimeoutError):
-                async with asyncio.timeout(_CLOSING_SECONDS), door.connect(ref, check.account) as api:
-                    await door.check(api, ref, check.head).abandon(conclusion, title, prose(str(error)))
+        with suppress(McoError, TimeoutError):
+            async with asyncio.timeout(_CLOSING_SECONDS):
+                for check in opened:
+                    async with door.connect(ref, check.account) as api:
+                        await door.check(api, ref, check.head).abandon(conclusion, title, prose(str(error)))
+                if not opened and door.writes and ask and ask.head:
+                    # The commit may have passed as a draft, or against another base.
+                    async with door.connect(ref) as api:
+                        await door.check(api, ref, ask.head).close(conclusion, title, prose(str(error)))
         raise
 
 

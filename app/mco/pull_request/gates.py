@@ -6,10 +6,11 @@ from mco.model.answer import Answer
 from mco.model.change import Change
 from mco.model.errors import McoError
 from mco.model.review import Review
+from mco.model.secrets import redact
 from mco.model.value import Value
 from mco.pull_request.door import Door
 from mco.pull_request.state import Notice, State
-from mco.report.check import CheckVerdict, Conclusion, blocking
+from mco.report.check import CheckVerdict, Conclusion
 
 
 class Halt(Value):
@@ -44,7 +45,7 @@ def failed(error: McoError) -> Halt:
     return Halt(
         conclusion="failure",
         title=f"No review happened: {cause}",
-        message=str(error)[:2000],
+        message=redact(str(error))[:2000],
         in_summary=True,
         error=(error.category, error.subtype, error.message, error.hint),
     )
@@ -71,11 +72,8 @@ def by_author(pull: PullRequest, settings: Publishing, door: Door, *, outsider: 
 
 def by_state(state: State, settings: Publishing, door: Door) -> Halt | None:
     if state.paused_by:
-        review = state.as_review()
-        blocked = state.unlisted_block or (review is not None and blocking(review, settings.fail_on))
         message = f"{state.paused_by} paused the reviews. Comment `/mco resume` to go on."
-        title = "Not reviewed: paused" + (", with blocking findings open" if blocked else "")
-        return Halt(conclusion="failure" if blocked else "skipped", title=title, message=message)
+        return Halt(conclusion="skipped", title="Not reviewed: paused", message=message)
     spent, budget = state.total_spent.cost_usd or 0, settings.max_cost_usd
     if budget is not None and spent >= budget:
         message = f"Its reviews have cost ${spent:.2f}, and `max_cost_usd` is ${budget:.2f}. {_how_to_ask(door)}"

@@ -21,6 +21,8 @@ from mco.report.sarif import render_sarif
 
 MAX_ROUNDS = 4  # of reading and writing the state, while other runs change it too
 
+_HELD = ", with blocking findings open"
+
 Amend = Callable[[State], State]
 
 
@@ -52,6 +54,7 @@ async def publish(examined: Examined, door: Door) -> Published:
             markdown=summary_text(state, problems),
             review=review,
             sarif=render_sarif(review) if review else None,
+            sarif_is_whole=review is not None and _lists_every_alert(state, door),
             problems=problems,
             halt=examined.halt,
         )
@@ -64,19 +67,47 @@ async def amend(
     publisher = _Publisher(api, door, ref, said)
     state = await publisher.settle(None, change)
     assert isinstance(state, State)
-    if door.writes and state.reviewed and not (state.notice and state.notice.head == state.reviewed.head):
-        current = state.model_copy(update={"notice": None})
-        verdict = _verdict(current)
+    if door.writes and state.reviewed:
         with publisher.channel("check", "The check run"):
-            summary = summary_text(current, list(publisher.problems.values()))
-            await door.check(api, ref, state.reviewed.head).revise(verdict.conclusion, verdict.title, summary)
+            await _revise_checks(api, door, ref, state, list(publisher.problems.values()))
     publisher.raise_if_worth_retrying()
     return state
+
+
+async def _revise_checks(api: PullApi, door: Door, ref: PullRequestRef, state: State, problems: Sequence[str]) -> None:
+    reviewed, pull = state.reviewed, await api.get()
+    assert reviewed is not None
+    # On another base branch the same commit has another diff, which the review's verdict says nothing about.
+    same_diff = await api.repository.merge_base(pull.base.sha, reviewed.merge_base) == reviewed.merge_base
+    if same_diff and not (state.notice and state.notice.head == reviewed.head):
+        current = state.model_copy(update={"notice": None})
+        verdict = _verdict(current)
+        await door.check(api, ref, reviewed.head).revise(
+            verdict.conclusion, verdict.title, summary_text(current, problems)
+        )
+        if pull.head.sha == reviewed.head:
+            return
+    if not state.blocked:
+        check = door.check(api, ref, pull.head.sha)
+        title, summary = await check.shown()
+        if title.endswith(_HELD):
+            await check.revise("skipped", title.removesuffix(_HELD), summary)
+
+
+def _lists_every_alert(state: State, door: Door) -> bool:
+    """With no summary to carry them, the findings of a reviewer that failed are simply missing."""
+    reviewed = state.reviewed
+    return bool(
+        reviewed and not reviewed.review.unreviewed and not state.unlisted and (door.comment or reviewed.complete)
+    )
 
 
 def _verdict(state: State, *, keyless: bool = False) -> CheckVerdict:
     review = state.as_review()
     if state.notice:
+        # `skipped` passes, so any push to a draft would otherwise clear the gate.
+        if state.notice.verdict.conclusion == "skipped" and state.blocked:
+            return CheckVerdict(conclusion="failure", title=state.notice.verdict.title + _HELD)
         return state.notice.verdict
     if review is None or state.reviewed is None:
         return CheckVerdict(conclusion="failure", title="No review happened: the summary was deleted meanwhile")
@@ -131,7 +162,7 @@ class _Publisher:
             pull = await api.get()
             if examined and (stale := staleness(pull, examined, door)):
                 return stale
-            discussion = await read_threads(api) if door.comment and pull.review_comments != 0 else Discussion()
+            discussion = await self._read_threads() if door.comment and pull.review_comments != 0 else Discussion()
             state = change(await self._next_state(stored, discussion, examined))
             if not door.writes:
                 return state
@@ -150,6 +181,13 @@ class _Publisher:
                 return state
             stored = await read_summary(api)
         raise GitHubUnavailable("The summary comment kept changing while MCO wrote it.")
+
+    async def _read_threads(self) -> Discussion:
+        """GraphQL has outages and a rate limit of its own, and only tells which threads are resolved."""
+        with self.channel("resolutions", "The list of resolved threads"):
+            return await read_threads(self._api)
+        self.raise_if_worth_retrying()
+        return await read_threads(self._api, with_resolutions=False)
 
     async def _next_state(self, stored: Stored, discussion: Discussion, examined: Examined | None) -> State:
         state, fresh = stored.state, _unpublished(examined, stored.state)
@@ -194,7 +232,13 @@ class _Publisher:
     async def _upload(self, state: State) -> State:
         """An upload closes every alert that it lacks, so only the whole list of a review that happened goes up."""
         reviewed, review = state.reviewed, state.as_review()
-        if reviewed is None or review is None or not reviewed.channels.sarif or review.unreviewed or state.unlisted:
+        if reviewed is None or review is None or not reviewed.channels.sarif:
+            return state
+        if not _lists_every_alert(state, self._door):
+            if not (review.unreviewed or self._door.comment):
+                self.problems["sarif"] = (
+                    "No SARIF went up: it would close the alerts of a reviewer that did not finish."
+                )
             return state
         content = f"{reviewed.run_id} {sorted(finding.short_id for finding in review.standing)}"
         digest = sha256(content.encode()).hexdigest()[:12]
@@ -215,10 +259,9 @@ def _unpublished(examined: Examined | None, state: State) -> Fresh | None:
 
 
 def _after(examined: Examined, state: State) -> State:
+    if state.reviewed and examined.channels:
+        state = state.model_copy(update={"reviewed": state.reviewed.model_copy(update={"channels": examined.channels})})
     if examined.halt:
         shown = examined.halt.in_summary or state.notice is not None
         return state.model_copy(update={"notice": examined.halt.notice(examined.head)}) if shown else state
-    reviewed = state.reviewed
-    if reviewed and examined.channels:
-        reviewed = reviewed.model_copy(update={"channels": examined.channels})
-    return state.model_copy(update={"notice": None, "reviewed": reviewed}).with_command(examined.ask.command_id)
+    return state.model_copy(update={"notice": None}).with_command(examined.ask.command_id)

@@ -6,6 +6,7 @@ from mco.findings.match import match_findings
 from mco.findings.merge import new_short_id
 from mco.model.answer import Usage
 from mco.model.finding import MergedFinding
+from mco.model.secrets import redact
 from mco.model.value import Value
 from mco.pull_request.examined import Fresh
 from mco.pull_request.state import State, Tracked
@@ -18,7 +19,8 @@ class Dismissal(Value):
 
 def with_dismissals(findings: Sequence[Tracked], dismissals: Mapping[str, Dismissal]) -> list[Tracked]:
     def dismissed(tracked: Tracked, how: Dismissal) -> Tracked:
-        update = {"status": "dismissed", "dismissed_by": how.by, "reason": how.reason[:200], "fixed_in": None}
+        reason = redact(how.reason)[:200]  # it goes into markers, which anyone can unpack
+        update = {"status": "dismissed", "dismissed_by": how.by, "reason": reason, "fixed_in": None}
         return tracked.model_copy(update={**update, "inline_due": False})
 
     return [
@@ -67,7 +69,9 @@ def _after_review(known: Tracked, again: Tracked | None, *, looked_again: bool, 
     # Those who were not asked, or did not finish, have not taken their word back.
     weaker = known.status == "open" and not looked_again and again.finding.support < known.finding.support
     finding = _moved_to(known.finding, again.finding) if weaker else again.finding
-    update = {"short_id": known.id, "carried": known.status == "open"}
+    # The category names an alert's rule, so another one would have Code Scanning announce the finding anew.
+    category = "security" if finding.category == "security" else known.finding.category
+    update = {"short_id": known.id, "carried": known.status == "open", "category": category}
     grew = known.status == "fixed" or (finding.consensus_level, finding.severity) != (
         known.finding.consensus_level,
         known.finding.severity,

@@ -34,6 +34,8 @@ async def looked_at(due: Sequence[Tracked], review: Review, panel: Sequence[str]
     results, paths = {result.name: result for result in review.results}, await code.paths()
     # A linter is skipped when none of the pull request's lines is left for it to object to.
     read = {name for name, each in results.items() if each.finished or (each.success and each.kind == "linter")}
+    # What could not be read in an answer may be this very finding.
+    read -= {name for name, each in results.items() if each.dropped_count}
     left_out = {each.path for each in review.change.left_out}
 
     def looked(tracked: Tracked) -> bool:

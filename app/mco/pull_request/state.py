@@ -11,7 +11,7 @@ from mco.model.finding import MergedFinding
 from mco.model.history import ClosedFinding, History
 from mco.model.review import Review
 from mco.model.value import Value
-from mco.report.check import CheckVerdict, FailOn
+from mco.report.check import CheckVerdict, FailOn, blocking
 from mco.review.decision import decided
 
 MAX_REMEMBERED_COMMANDS = 50
@@ -92,13 +92,21 @@ class State(Value):
     spent: dict[str, Usage] = {}
     cost_is_partial: bool = False
     paused_by: str | None = None
-    commands: tuple[int, ...] = ()  # the latest comments that were obeyed
+    commands: tuple[int, ...] = ()  # the latest commands that were obeyed
     uploaded: str = ""  # a hash of what Code Scanning has
     shown: str = ""  # a hash of the summary's text, which tells that someone edited it
 
     @property
     def total_spent(self) -> Usage:
         return Usage.total(self.spent.values())
+
+    @property
+    def blocked(self) -> bool:
+        """Whether an open finding fails the check."""
+        review = self.as_review()
+        return self.unlisted_block or bool(
+            review and self.reviewed and blocking(review, self.reviewed.channels.fail_on)
+        )
 
     def with_command(self, comment_id: int | None) -> "State":
         if comment_id is None or comment_id in self.commands:

@@ -105,9 +105,11 @@ async def update_threads(
             if (changed or tracked.id in just_closed) and thread.resolution and not thread.resolved:
                 await api.set_resolved(thread.resolution, True)
         elif changed:
-            stuck = thread.resolved and thread.resolution and not await api.set_resolved(thread.resolution, False)
-            await _mark(api, thread, tracked, left_resolved=bool(stuck))
-        elif thread.mark.left_resolved and not thread.resolved:
+            # Where it is not known whether the thread is resolved, it may well be.
+            known = thread.resolution
+            stuck = known is None or (known.resolved and not await api.set_resolved(known, False))
+            await _mark(api, thread, tracked, left_resolved=stuck)
+        elif thread.mark.left_resolved and thread.resolution and not thread.resolved:
             await _mark(api, thread, tracked)
 
 

@@ -5,6 +5,7 @@ from urllib.parse import quote
 
 from mco.model.finding import MergedFinding
 from mco.model.review import Review
+from mco.model.secrets import REDACTED
 from mco.report.text import code_block, code_span, escaped, inline, prose, terminal
 
 _MAX_OTHER_WORDINGS = 8
@@ -20,7 +21,7 @@ def summary_entry(finding: MergedFinding, review: Review) -> str:
 def inline_comment(finding: MergedFinding, *, with_suggestion: bool) -> str:
     fix = finding.suggestion if with_suggestion else None
     # A suggestion is applied as it stands, so one that had to be cleaned is no longer the fix.
-    exact = fix is not None and terminal(fix) == fix
+    exact = fix is not None and terminal(fix) == fix and REDACTED not in fix
     level = finding.consensus_level.replace("-", " ").capitalize()
     dismiss = "Wrong? Reply `/mco dismiss`."
     return _joined(

@@ -15,6 +15,8 @@ from mco.pull_request.workspace import from_outsider
 
 OVERTAKEN = "The fork was pushed to after your comment. Look at its latest commit, then ask again."
 
+_PAST_ANY_COMMENT_ID = 10**14
+
 
 @dataclass(frozen=True)
 class Call:
@@ -23,6 +25,12 @@ class Call:
     api: PullApi
     comment: Comment  # by someone with write access
     command: Command
+    position: int = 0  # among its comment's commands
+
+    @property
+    def id(self) -> int:
+        """What the state remembers it by. Obeying one command must not pass for obeying the others in its comment."""
+        return self.comment.id + self.position * _PAST_ANY_COMMENT_ID
 
     async def amend(self, change: Amend = lambda state: state) -> State:
         return await amend(self.api, self.door, self.ref, change, said=[self.comment])
@@ -36,7 +44,7 @@ class Call:
         """Adds what this command cost to the pull request's total, once."""
 
         def change(state: State) -> State:
-            counted = state.reviewed is None or self.comment.id in state.commands
-            return state if counted else charged(state, spent).with_command(self.comment.id)
+            counted = state.reviewed is None or self.id in state.commands
+            return state if counted else charged(state, spent).with_command(self.id)
 
         await self.amend(change)

@@ -49,8 +49,8 @@ async def handle_comment(ref: PullRequestRef, door: Door, comment: Comment) -> A
         await api.react(comment, "eyes")
         answer = marker("reply", comment.id)
         answered = await api.find(answer, inline=comment.thread_id is not None) is not None
-        wanted = [each for each in commands if not answered or each.name in ("review", "resume")]
-        outcomes = [await _obey(Call(ref, door, api, comment, command)) for command in wanted]
+        calls = [Call(ref, door, api, comment, command, position) for position, command in enumerate(commands)]
+        outcomes = [await _obey(call) for call in calls if not answered or call.command.name in ("review", "resume")]
         replies = [each for each in dict.fromkeys(outcomes) if isinstance(each, str)]
         if replies and not answered:
             await api.post(f"{_joined(replies)}\n\n{answer}", marker=answer, thread=comment.thread_id)
@@ -68,6 +68,8 @@ async def _obey(call: Call) -> Outcome:
     name = call.command.name
     if name not in _HANDLERS:
         return HELP if name in ("", "help") else f"{code_span(f'/mco {name}', 60)} is not a command.\n\n{HELP}"
+    if name in ("dismiss", "pause") and not call.door.comment:
+        return f"`/mco {name}` is kept in the summary comment, and the workflow turns that off with `comment: false`."
     try:
         return await _HANDLERS[name](call)
     except GitHubUnavailable:
@@ -90,7 +92,7 @@ async def _review(call: Call) -> Outcome:
             (await workspace.rules(providers)).panel()
     full = any(word.lower() in ("full", "--full") for word in words)
     who = call.comment.user.login
-    return Ask(head=pull.head.sha, full=full, providers=providers, requested_by=who, command_id=call.comment.id)
+    return Ask(head=pull.head.sha, full=full, providers=providers, requested_by=who, command_id=call.id)
 
 
 async def _dismiss(call: Call) -> Outcome:
@@ -115,9 +117,9 @@ async def _resume(call: Call) -> Outcome:
 
 async def _set_paused(call: Call, by: str | None) -> None:
     def change(state: State) -> State:
-        if call.comment.id in state.commands:  # delivered again, perhaps after a later command
+        if call.id in state.commands:  # delivered again, perhaps after a later command
             return state
-        return state.model_copy(update={"paused_by": by}).with_command(call.comment.id)
+        return state.model_copy(update={"paused_by": by}).with_command(call.id)
 
     await call.amend(change)
 
