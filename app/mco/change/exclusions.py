@@ -9,6 +9,8 @@ from mco.change.patterns import path_matcher
 from mco.change.snapshot import MAX_FILE_BYTES, Snapshot
 from mco.model.change import Change, FileChange, LeftOut
 
+MAX_GENERATED_PATTERNS = 2_000  # each is tried on every changed file
+
 _LOCK_FILE = re.compile(
     r".+\.(lock|lockb|lockfile)|.+[.-]lock\.(json|ya?ml|hcl)|npm-shrinkwrap\.json|go\.(work\.)?sum"
     r"|Package\.resolved|pylock\..*toml"
@@ -90,4 +92,4 @@ async def _marked_generated(snapshot: Snapshot) -> list[str]:
             patterns.append(pattern)
         elif {"-linguist-generated", "linguist-generated=false"} & set(attributes):
             patterns.append(f"!{pattern}")
-    return patterns
+    return patterns[-MAX_GENERATED_PATTERNS:]  # a later one wins, so dropping the first hides no file

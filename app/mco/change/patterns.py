@@ -11,8 +11,11 @@ def path_matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
         return lambda path: False
     from pathspec import GitIgnoreSpec
 
+    from mco.change.wildcards import LinearPattern
+
+    lines = [each for pattern in patterns for each in _as_git_reads(pattern)]
     try:
-        return GitIgnoreSpec.from_lines(each for pattern in patterns for each in _as_git_reads(pattern)).match_file
+        return GitIgnoreSpec.from_lines(lines, LinearPattern, backend="simple").match_file
     except ValueError as error:
         raise ConfigError(f"{error}.", "Patterns are written as in .gitignore.") from error
 
