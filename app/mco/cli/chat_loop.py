@@ -71,9 +71,10 @@ class Chat:
 
     def _read(self) -> str | None:
         lines: list[str] = []
+        room = MAX_PROMPT_BYTES + len("\r\n")
         while True:
             try:
-                line = input(("... " if lines else "> ") if self._interactive else "").removeprefix("\ufeff").rstrip()
+                typed = input("... " if lines else "> ") if self._interactive else _piped_line(room)
             except EOFError:
                 return "\n".join(lines) or None
             except KeyboardInterrupt:
@@ -81,6 +82,8 @@ class Chat:
                     raise
                 click.echo()
                 return ""
+            room -= len(typed)
+            line = typed.removeprefix("\ufeff").rstrip()
             lines.append(line.removesuffix("\\"))
             if not line.endswith("\\"):
                 message = "\n".join(lines).strip()
@@ -91,7 +94,7 @@ class Chat:
             click.echo(terminal(self._command(message.lower())))
             return 0
         if len(message.encode()) > MAX_PROMPT_BYTES:
-            raise InputError(f"The message is over {MAX_PROMPT_BYTES >> 20} MiB.", "Name large files in it instead.")
+            raise _too_long()
         return self._ask(message) if message else 0
 
     def _command(self, name: str) -> str:
@@ -123,6 +126,20 @@ class Chat:
         with open_store() as store:
             found = store.conversations(kind="chat", repo=self._root, name=self._name)
             return store.turns(found[0]) if found else []
+
+
+def _piped_line(room: int) -> str:
+    """Past `room` characters the chat ends: the message may be endless, and its rest must not pass for the next."""
+    line = sys.stdin.readline(room + 1)
+    if not line:
+        raise EOFError
+    if len(line) > room:
+        raise _too_long()
+    return line
+
+
+def _too_long() -> InputError:
+    return InputError(f"The message is over {MAX_PROMPT_BYTES >> 20} MiB.", "Name large files in it instead.")
 
 
 def _new_name() -> str:

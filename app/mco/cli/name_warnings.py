@@ -8,6 +8,8 @@ from pathlib import Path
 from mco.config.load import BY_PROVIDER, REPOSITORY_FILES, Settings, project_root
 from mco.providers.registry import provider_names
 
+MAX_UNKNOWN_PROVIDERS = 20  # each costs a search of every name and every setting
+
 _NEAR_MISSES = re.compile(
     r"(\.?mcorc|\.mco|\.github/mco|\.mco/(agents|config))\.(ya?ml|json|toml)(\.txt)?|\.mcorc", re.I
 )
@@ -44,13 +46,16 @@ def _unknown_providers(settings: Settings) -> list[str]:
         for name in getattr(config.policy, key)
         if name not in config.providers and ":" not in name
     ]
-    known = provider_names(config) if unselected else []
-    return [
+    known = dict.fromkeys(provider_names(config) if unselected else ())
+    unknown = [(key, name) for key, name in unselected if name not in known]
+    warnings = [
         f"`policy.{key}` in {_origin(settings, key, name)} names `{name}`, which is no provider, so that has no effect."
         + "".join(f" Did you mean `{near}`?" for near in get_close_matches(name, known, n=1))
-        for key, name in unselected
-        if name not in known
+        for key, name in unknown[:MAX_UNKNOWN_PROVIDERS]
     ]
+    if more := len(unknown) - len(warnings):
+        warnings.append(f"`policy` has {more:,} more settings for names that are no provider.")
+    return warnings
 
 
 def _origin(settings: Settings, key: str, name: str) -> str:

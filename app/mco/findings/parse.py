@@ -11,6 +11,7 @@ from mco.model.finding import SEVERITIES, Finding
 from mco.model.review import ParseReason
 
 MAX_FINDINGS_PER_ANSWER = 1_000
+MAX_FINDINGS_READ = 20_000  # to choose them from
 
 _EMPTY_LIST = re.compile(r"(?:```(?:json)?\s*)?\[\s*\](?:\s*```)?")
 
@@ -27,7 +28,7 @@ def parse_answer(text: str, provider: str) -> Parsed:
     if answer is None:
         return Parsed((), 0, "no_contract_envelope")
     findings = []
-    for number, item in enumerate(answer.items, 1):
+    for number, item in enumerate(answer.items[:MAX_FINDINGS_READ], 1):
         with suppress(Malformed):
             finding = read_finding(item, f"{provider}:{number}")
             # A rule marks a linter's finding, whose line is trusted without a quote.

@@ -24,6 +24,7 @@ from mco.model.errors import InputError
 from mco.model.finding import Category, Evidence, Finding, Severity
 
 MAX_FILE_BYTES = 128 * 1024 * 1024
+MAX_FINDINGS_PER_FILE = 100_000
 DEFAULT_CONFIDENCE = 0.7
 
 _CVSS_FLOORS: tuple[tuple[float, Severity], ...] = ((9, "critical"), (7, "high"), (4, "medium"), (0, "low"))
@@ -51,7 +52,20 @@ def load_json(data: bytes, name: str) -> object:
         raise InputError(f"{name} is nested too deeply, or holds a number too long to read.") from error
 
 
+def check_count(count: int, name: str) -> None:
+    if count > MAX_FINDINGS_PER_FILE:
+        cure = "Run the tool on fewer files, or with fewer rules."
+        raise InputError(f"{name} has {count:,} findings; the limit is {MAX_FINDINGS_PER_FILE:,}.", cure)
+
+
+def _listed(part: object, key: str) -> list[object]:
+    items = part.get(key) if isinstance(part, dict) else None
+    return items if isinstance(items, list) else []
+
+
 def sarif_log(document: object, name: str) -> sarif.Log:
+    # Counted first, since a validated result takes many times the memory of its JSON.
+    check_count(sum(len(_listed(run, "results")) for run in _listed(document, "runs")), name)
     try:
         return sarif.Log.model_validate(document)
     except ValidationError as error:

@@ -4,12 +4,10 @@ from dataclasses import dataclass
 
 from mco.findings.merge import read_findings
 from mco.findings.parse import with_distinct_ids
-from mco.findings.sarif_input import load_json, sarif_findings, sarif_log
+from mco.findings.sarif_input import check_count, load_json, sarif_findings, sarif_log
 from mco.model.answer import ProviderKind
 from mco.model.errors import InputError
 from mco.model.finding import Finding
-
-MAX_FINDINGS_PER_FILE = 100_000
 
 
 @dataclass(frozen=True)
@@ -24,7 +22,6 @@ def read_saved(data: bytes, *, provider: str, name: str) -> Saved:
     fields = {key.lower(): value for key, value in document.items()} if isinstance(document, dict) else {}
     if "runs" in fields:
         log = sarif_log(document, name)
-        _check_count(sum(len(run.results or ()) for run in log.runs), name)
         findings = sarif_findings(log, name=name, root="")
         if any(run.tool.driver.name == "MCO" for run in log.runs):
             return Saved("agent", tuple(finding.model_copy(update={"rule": None}) for finding in findings))
@@ -34,13 +31,7 @@ def read_saved(data: bytes, *, provider: str, name: str) -> Saved:
         raise InputError(f"{name} is the result of a review that failed.", "An unfinished review is not a clean one.")
     if not isinstance(items, list):
         raise InputError(f"{name} holds no findings.", 'Give {"findings": [...]}, a list of findings, or SARIF 2.1.0.')
-    _check_count(len(items), name)
+    check_count(len(items), name)
     refuted = {index for index, item in enumerate(items) if isinstance(item, dict) and item.get("refuted") is True}
     standing = [each for index, each in enumerate(read_findings(items, provider, name)) if index not in refuted]
     return Saved("agent", with_distinct_ids(standing))
-
-
-def _check_count(count: int, name: str) -> None:
-    if count > MAX_FINDINGS_PER_FILE:
-        cure = "Run the tool on fewer files, or with fewer rules."
-        raise InputError(f"{name} has {count:,} findings; the limit is {MAX_FINDINGS_PER_FILE:,}.", cure)

@@ -22,7 +22,9 @@ def prompts_for(request: Request, assignment: Assignment, prior: Mapping[str, st
     if request.change.mode == "whole":
         return [_prompt(request, assignment, prior, Batch(paths, ""), about=paths)]
     frame = _prompt(request, assignment, prior, Batch((), " "), about=paths, part=(999, 999))
-    budget = max(assignment.provider.max_prompt_bytes - len(frame.encode()) - 200, _MIN_DIFF_BYTES)
+    frame_bytes = len(frame.encode())
+    # Every batch repeats the frame, so one that leaves no room must not be sent again for each sliver of the diff.
+    budget = max(assignment.provider.max_prompt_bytes - frame_bytes - 200, _MIN_DIFF_BYTES, frame_bytes // 8)
     batches = diff_batches(assignment.files, budget)
     return [
         _prompt(request, assignment, prior, batch, about=batch.paths, part=(number, len(batches)))

@@ -15,6 +15,7 @@ from mco.roles.schema import ID_PATTERN
 
 MAX_STEPS = 100
 MAX_INPUT_BYTES = 100_000
+MAX_TASK_CHARS = 4_000_000  # with its inputs filled in
 MAX_COMMAND_CHARS = 20_000
 
 # `{{name}}` stands for the text `{name}`, and `${name}` is left alone.
@@ -117,3 +118,8 @@ class Workflow(Section):
         for name in self.inputs:
             if not inputs.get(name, "").strip():
                 raise InputError(f"The workflow needs the input `{name}`.", f"Pass --input {name}=TEXT.")
+        for step in self.steps:
+            filled_in = sum(len(inputs[name]) for _, name in _PLACEHOLDER.findall(step.task) if name)
+            if len(step.task) + filled_in > MAX_TASK_CHARS:
+                cause = f"With its inputs, the task of `{step.id}` is over {MAX_TASK_CHARS:,} characters."
+                raise InputError(cause, "Name each input once in it.")
