@@ -37,9 +37,13 @@ def check_lines(file, old, new):
         for old_number, new_number, line in hunk.numbered():
             assert old_number is None or old[old_number - 1] == line[1:]
             assert new_number is None or new[new_number - 1] == line[1:]
-    moved = {number: to for number in range(1, len(old) + 1) if (to := file.moved_line(number))}
+    added, removed = set(file.added_lines), {at for hunk in file.hunks for at, to, _ in hunk.numbered() if to is None}
+    kept = [number for number in range(1, len(old) + 1) if number not in removed]
+    moved = dict(zip(kept, (number for number in range(1, len(new) + 1) if number not in added), strict=True))
     assert all(old[number - 1] == new[to - 1] for number, to in moved.items())
-    assert sorted([*moved.values(), *file.added_lines]) == list(range(1, len(new) + 1))
+    # Each question reads its hunk, so a file of over 2,000 lines is sampled.
+    for number in range(1, len(old) + 1, 1 if len(old) <= 2000 else len(old) // 200):
+        assert file.moved_line(number) == moved.get(number)
 
 
 async def check_history(repo, limit=10_000):
