@@ -65,7 +65,17 @@ class Qwen(AgentCli):
         command.env = {"QWEN_CODE_NO_RELAUNCH": "true", "QWEN_USAGE_STATISTICS_ENABLED": "false"}
         write_in_full(command, run)
         command.add("--input-format", "stream-json")
-        command.stdin = _as_events(run.prompt)
+        prompt = run.prompt
+        trust = {str(run.workspace): "DO_NOT_TRUST"}
+        # In a start folder that it distrusts it starts no MCP server, yet still rewrites the settings file.
+        if run.mode == "read_only" and (run.mcp_servers or (run.workspace / ".qwen/settings.json").exists()):
+            command.cwd = run.scratch / "empty"
+            trust[str(command.cwd)] = "TRUST_FOLDER"
+            if run.key:  # or it looks for one in the shared folders above
+                command.file(command.cwd / ".env", "")
+            command.add("--include-directories", run.workspace)
+            prompt = f"The repository is at {run.workspace}. Give your tools absolute paths.\n\n{prompt}"
+        command.stdin = _as_events(prompt)
         if run.mode == "write":  # its `auto-edit` mode approves an edit of any file on the machine
             command.add("--approval-mode", "default", "--allowed-tools", "Edit(./**)")
         else:
@@ -79,8 +89,7 @@ class Qwen(AgentCli):
         # In safe mode it still obeys the checkout's `.env`, unless it distrusts the folder, which forbids edits.
         if run.mode == "read_only":
             settings["security"] = {"folderTrust": {"enabled": True}}
-            distrust = json.dumps({str(run.workspace): "DO_NOT_TRUST"})
-            command.env["QWEN_CODE_TRUSTED_FOLDERS_PATH"] = command.file(run.scratch / "trust.json", distrust)
+            command.env["QWEN_CODE_TRUSTED_FOLDERS_PATH"] = command.file(run.scratch / "trust.json", json.dumps(trust))
         elif run.isolated:
             command.add("--bare")
         variable = "QWEN_CODE_SYSTEM_SETTINGS_PATH" if run.isolated else "QWEN_CODE_SYSTEM_DEFAULTS_PATH"
