@@ -22,7 +22,7 @@ jobs:
     # A push cancels the review of the push before. Each command has a group of its own, so it cancels nothing.
     concurrency:
       group: mco-${{ github.event.comment.id || github.event.pull_request.number || github.sha }}
-      cancel-in-progress: true
+      cancel-in-progress: ${{ github.run_attempt == 1 }} # a re-run of an older push waits
     runs-on: ubuntu-latest
     timeout-minutes: 60
     permissions:
