@@ -89,6 +89,13 @@ def test_a_gemini_run_that_broke_off_a_loop_is_no_success():
     assert read_stream("gemini", data).fault.kind == "unfinished"
 
 
+@pytest.mark.parametrize(("between", "hopeless"), [({"type": "step_start"}, True), ({"type": "tool_use"}, False)])
+def test_an_opencode_run_that_only_compacts_its_context_is_given_up(between, hopeless):
+    compacted = {"type": "text", "part": {"text": "Continue", "metadata": {"compaction_continue": True}}}
+
+    assert read_stream("opencode", lines(*[compacted, between] * 3)).hopeless == hopeless
+
+
 def test_hermes_is_judged_by_its_report():
     printed = recording("hermes", "ok")
     report = {"completed": True, "input_tokens": 5, "estimated_cost_usd": 0, "cost_status": "unknown"}

@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     from mco.providers.agents.models import Models
 
 MAX_BROKEN_REPLIES = 3  # in a row; it would ask again without end
+MAX_COMPACTIONS = 3  # with no tool call between them; likewise
 
+_DEFAULT_MODELS = {"xai": "xai/grok-4.6"}  # its own choice there is a video model
 _API_PATHS = {"anthropic": "/v1", "google": "/v1beta"}
 _ALWAYS_OFF = ("AUTOUPDATE", "LSP_DOWNLOAD", "PROJECT_CONFIG")
 _OFF_ON_PULL_REQUESTS = ("CLAUDE_CODE", "EXTERNAL_SKILLS", "MODELS_FETCH")
@@ -25,15 +27,22 @@ _OFF_ON_PULL_REQUESTS = ("CLAUDE_CODE", "EXTERNAL_SKILLS", "MODELS_FETCH")
 
 class OpencodeStream(Stream):
     _broken_replies = 0
+    _compactions = 0
 
     def take(self, kind: str, event: View) -> None:
         part = event["part"]
         if kind == "step_start":
             self.finished = False
             self.say("")
+        elif kind == "text" and part["metadata"]["compaction_continue"]:
+            self._compactions += 1
+            if self._compactions >= MAX_COMPACTIONS:
+                self.stop_short("its model's context is too small. Choose another model.")
+                self.hopeless = True
         elif kind == "text":
             self.say_more(part["text"].text + "\n")
         elif kind == "tool_use":
+            self._compactions = 0
             self.tool_started(part["callID"].text, part["tool"].text, part["state"]["input"])
             self.tool_ended(part["callID"].text, ok=part["state"]["status"].text == "completed")
         elif kind == "step_finish":
@@ -84,7 +93,7 @@ class Opencode(AgentCli):
 
     def command(self, run: Run) -> Command:
         command = Command(["run", "--format", "json", "--title", "mco"])
-        command.option("--model", run.model)
+        command.option("--model", run.model or _default_model(run))
         switches = (*_ALWAYS_OFF, *(_OFF_ON_PULL_REQUESTS if run.isolated else ()))
         command.env = {f"OPENCODE_DISABLE_{name}": "1" for name in switches}
         if run.isolated:
@@ -121,6 +130,11 @@ class Opencode(AgentCli):
         from mco.providers.agents.models import opencode_models
 
         return await opencode_models(self)
+
+
+def _default_model(run: Run) -> str:
+    """Only in a private HOME, since the user's own settings may name one."""
+    return _DEFAULT_MODELS.get(prefix_of(run.key.vendor), "") if run.key and run.home else ""
 
 
 def _permissions(run: Run) -> dict[str, object]:
