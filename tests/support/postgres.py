@@ -46,7 +46,7 @@ class Postgres:
 
     def __exit__(self, *_):
         if self.running:
-            self.stop()
+            self.stop("immediate")  # a clean stop would sync files that are about to go
         shutil.rmtree(self.folder)
 
     def start(self):
@@ -54,8 +54,8 @@ class Postgres:
         self.call("pg_ctl", "start", "--wait", "--timeout=200", "--log", self.folder / "log", "--options", options)
         self.running = True
 
-    def stop(self):
-        self.call("pg_ctl", "stop", "--wait", "--timeout=200", "--mode=fast")
+    def stop(self, mode="fast"):
+        self.call("pg_ctl", "stop", "--wait", "--timeout=200", f"--mode={mode}")
         self.running = False
 
     def new_database(self):
