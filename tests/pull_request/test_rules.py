@@ -134,6 +134,20 @@ async def test_the_operators_limits_cap_a_repositorys(shop, home):
 
 
 @pytest.mark.parametrize(
+    ("operators", "reply"), [("{fix: false}", "operator"), ("{drafts: true}", "not been reviewed")]
+)
+async def test_the_operator_can_forbid_fixes(shop, home, operators, reply):
+    (home / ".mco/config.yaml").write_text(f"pull_request: {operators}\n")
+    shop.configure(fix=True)
+    shop.options["kind"] = "app"
+    pr = shop.open("zero")
+
+    await shop.say("/mco fix")
+
+    assert reply in pr.comments[-1]["body"]
+
+
+@pytest.mark.parametrize(
     ("inline", "lines"), [("important", [2, 12]), ("confirmed", [2]), ("all", [2, 12, 22]), ("none", [])]
 )
 async def test_the_inline_setting_picks_the_threads(shop, inline, lines):

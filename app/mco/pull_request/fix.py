@@ -54,7 +54,7 @@ async def _fix(call: Call, spent: dict[str, Usage]) -> str:
     async with open_workspace(call.door, call.api, pull) as workspace:
         rules = await workspace.rules()
         if not rules.config.pull_request.fix:
-            raise NoFix(fix_text.OFF)
+            raise NoFix(fix_text.OFF + (fix_text.OPERATORS_SAY if call.door.kind == "app" else ""))
         if rules.config.pull_request.forks == "never" and await workspace.by_outsider():
             raise NoFix("No model reads this pull request, since `pull_request.forks` is `never`.")
         state = (await read_summary(call.api)).state

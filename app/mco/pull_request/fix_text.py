@@ -18,6 +18,7 @@ OFF = (
     "`/mco fix` is off, since it runs the pull request's code. "
     "To allow it, set `pull_request.fix: true` in the config on the base branch."
 )
+OPERATORS_SAY = "\n\nThe App's operator can also forbid it."
 
 
 def task(targets: Sequence[Tracked]) -> str:

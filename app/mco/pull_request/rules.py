@@ -21,8 +21,9 @@ MAX_RULE_FILES = 500
 _OWNER_FILES = (".github/mco.yml", ".mcorc.yml", ".mcorc.yaml")
 # On a pull request, these could only raise a provider above read_only.
 _NEVER_THE_REPOSITORYS = ("execution_mode", "provider_permissions")
-# In the App, 0 or no value is no limit, but for `max_inline`.
+# In the App, 0 or no value is no limit, but for `max_inline` and `fix`.
 _OPERATORS_CAPS = (
+    ("pull_request", "fix"),
     ("pull_request", "max_cost_usd"),
     ("pull_request", "max_diff_lines"),
     ("pull_request", "max_inline"),
