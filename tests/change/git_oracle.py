@@ -55,8 +55,11 @@ async def check_history(repo, limit=10_000):
         before = await GitSnapshot(ours, base).read(file.old_path or file.path for file in files)
         after = await GitSnapshot(ours, head).read(file.path for file in files)
         for file in files:
-            assert file.binary == (expected[file.path] is None), (head, file.path)
-            if not file.binary and file.kind == "file":
+            if file.old_path and not (file.hunks or file.binary):  # of a pure rename, a patch does not tell the kind
+                assert before.get(file.old_path) == after.get(file.path), (head, file.path)
+            else:
+                assert file.binary == (expected[file.path] is None), (head, file.path)
+            if expected[file.path] and file.kind == "file":
                 added = len(file.added_lines)
                 assert (added, file.changed_line_count - added) == expected[file.path], (head, file.path)
                 check_lines(
