@@ -94,3 +94,15 @@ async def test_elsewhere_the_machine_is_left_as_it_is(runner, monkeypatch, machi
     await runner.prepare(provider)
 
     assert runner.calls("sudo") == []
+
+
+async def test_a_hosted_runner_gets_the_search_tools_that_it_lacks(runner, monkeypatch):
+    monkeypatch.setenv("RUNNER_ENVIRONMENT", "github-hosted")
+    monkeypatch.setenv("MCO_SANDBOX", "off")
+    for program in ("sudo", "pi", "rg"):
+        runner.add(program)
+
+    await runner.prepare("pi")
+
+    [call] = runner.calls("sudo")
+    assert call.endswith("--no-install-recommends fd-find")

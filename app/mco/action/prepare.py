@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mco.action.agent_clis import install_agent_clis
-from mco.action.hosted_sandbox import set_up_sandbox
+from mco.action.hosted_runner import set_up_hosted_runner
 from mco.process.isolation import sandbox_choice
 from mco.providers.registry import LINTER_NAMES
 
@@ -14,4 +14,4 @@ async def prepare_runner(folder: Path, names: Sequence[str]) -> None:
     choice = sandbox_choice()
     # The built-in linters only parse files, which is not worth the seconds that installing bubblewrap takes.
     wants_sandbox = choice == "required" or (choice == "auto" and not set(names) <= set(LINTER_NAMES))
-    await asyncio.gather(install_agent_clis(names, folder), *([set_up_sandbox(folder)] if wants_sandbox else []))
+    await asyncio.gather(install_agent_clis(names, folder), set_up_hosted_runner(names, folder, sandbox=wants_sandbox))
