@@ -137,7 +137,7 @@ async def test_noise_is_left_out_and_named(repo):
         "old.go": "generated",
         "api/client.py": "generated",
         "vendor/x.css": "ignored by the config",
-        "huge.txt": "larger than 8 MB",
+        "huge.txt": "larger than 8 MiB",
     }
 
 

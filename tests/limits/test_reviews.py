@@ -31,7 +31,7 @@ def test_a_file(project):
 
     ran = mco(REVIEW)
 
-    assert "larger than 8 MB" in ran.stdout
+    assert "larger than 8 MiB" in ran.stdout
     assert "huge.txt" in ran.stdout
     assert sum(prompt.count("x" * 1023) for prompt in project.agents["a"].prompts) == MAX_FILE_BYTES // 1024
 
@@ -85,7 +85,7 @@ def test_an_agents_output(project):
     ran = mco("review --diff --providers a,b")
 
     assert "Division by zero" in ran.stdout
-    assert "it printed over 32 MB" in ran.stdout
+    assert "it printed over 32 MiB" in ran.stdout
 
 
 def test_an_answer_of_a_million_findings(project):

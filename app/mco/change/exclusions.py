@@ -47,7 +47,7 @@ async def without_noise(
     unread = [file.path for file in change.files if file.binary or change.mode == "whole"]
     for path, size in (await after.sizes(unread) if unread else {}).items():
         if size > MAX_FILE_BYTES:
-            reasons[path] = f"larger than {MAX_FILE_BYTES >> 20} MB"
+            reasons[path] = f"larger than {MAX_FILE_BYTES >> 20} MiB"
     return replace(
         change,
         files=tuple(file for file in change.files if file.path not in reasons),

@@ -43,7 +43,7 @@ class Git:
         except FileNotFoundError as error:
             raise GitError("git was not found.", "Install git 2.31 or later.") from error
         if outcome.ended_by == "output_limit":
-            raise GitError(f"The change is too large: git printed over {MAX_OUTPUT_BYTES >> 20} MB.", "Split it up.")
+            raise GitError(f"The change is too large: git printed over {MAX_OUTPUT_BYTES >> 20} MiB.", "Split it up.")
         if outcome.ended_by:
             raise GitError(f"git did not finish within {MAX_SECONDS} seconds.")
         if outcome.exit_code:

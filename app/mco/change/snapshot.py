@@ -99,7 +99,7 @@ class GitSnapshot(Snapshot):
             if entry.mode not in (_SUBMODULE, _SYMLINK) and keep(path)
         }
         if sum((await self.sizes(kept)).values()) > MAX_EXPORT_BYTES:
-            raise GitError(f"The repository's files take over {MAX_EXPORT_BYTES >> 30} GB.")
+            raise GitError(f"The repository's files take over {MAX_EXPORT_BYTES >> 30} GiB.")
         folder.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix="mco-index-", dir=folder.parent) as scratch:
             env = {"GIT_INDEX_FILE": f"{scratch}/index", "GIT_WORK_TREE": str(folder), "GIT_LFS_SKIP_SMUDGE": "1"}

@@ -58,7 +58,7 @@ def ended_early(outcome: Outcome, task: Task) -> Failure | None:
     if outcome.ended_by == "stall":
         return Failure(kind="stalled", message=f"it printed nothing for {task.stall_timeout:g} s")
     if outcome.ended_by == "output_limit":
-        return Failure(kind="output_limit", message=f"it printed over {MAX_OUTPUT_BYTES >> 20} MB")
+        return Failure(kind="output_limit", message=f"it printed over {MAX_OUTPUT_BYTES >> 20} MiB")
     return Failure(kind="deadline", message="it ran past the hard timeout") if outcome.ended_by else None
 
 

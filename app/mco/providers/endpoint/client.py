@@ -103,7 +103,7 @@ class Client:
                         self.received += len(str(chunk))
                         self._on_growth(self.received)
                         if self.received - began_at > MAX_STREAM_BYTES:
-                            raise fault("output_limit", f"its reply passed {MAX_STREAM_BYTES >> 20} MB")
+                            raise fault("output_limit", f"its reply passed {MAX_STREAM_BYTES >> 20} MiB")
         if reply.finish_reason in (None, "error"):
             raise fault("network", "its reply broke off before the end")
         if self.endpoint.is_ollama:
@@ -172,7 +172,7 @@ async def _chunks(stream: openai.AsyncStream[object]) -> AsyncIterator[object]:
         whole = bytearray()
         async for data in stream.response.aiter_bytes():
             if len(whole := whole + data) > MAX_STREAM_BYTES:
-                raise fault("output_limit", f"its reply passed {MAX_STREAM_BYTES >> 20} MB")
+                raise fault("output_limit", f"its reply passed {MAX_STREAM_BYTES >> 20} MiB")
         yield json.loads(whole)
     else:
         async for chunk in stream:

@@ -49,5 +49,5 @@ def read_file(path: Path, name: str) -> bytes:
     with path.open("rb") as file:
         data = file.read(MAX_FILE_BYTES + 1)
     if len(data) > MAX_FILE_BYTES:
-        raise ToolError(f"{name} is over {MAX_FILE_BYTES >> 20} MB.", "Try `search`.")
+        raise ToolError(f"{name} is over {MAX_FILE_BYTES >> 20} MiB.", "Try `search`.")
     return data

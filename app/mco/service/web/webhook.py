@@ -94,7 +94,7 @@ class Webhook:
 
 
 async def _body(request: Request) -> bytes:
-    too_large = _Refused(413, f"The body is over {MAX_BODY_BYTES // 2**20} MB.")
+    too_large = _Refused(413, f"The body is over {MAX_BODY_BYTES // 2**20} MiB.")
     if int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES:
         raise too_large
     body = bytearray()
