@@ -14,6 +14,7 @@ from mco.config.documents import read_document
 from mco.config.load import Settings, load_local, project_root, resolve
 from mco.model.answer import ExecutionMode
 from mco.model.change import Change, ChangeMode
+from mco.model.echo import echoed
 from mco.model.errors import InputError
 from mco.model.events import Listener, ignore
 from mco.model.review import Review
@@ -172,7 +173,7 @@ def _inside(repo: Path, paths: Sequence[str], flag: str) -> tuple[str, ...]:
     for path in paths or (".",):
         absolute = (repo / path).resolve()
         if not absolute.is_relative_to(repo):
-            raise InputError(f"{flag}: {path} is outside the repository {repo}.")
+            raise InputError(f"{flag}: {echoed(path)} is outside the repository {repo}.")
         inside.append(absolute.relative_to(repo).as_posix())
     return tuple(dict.fromkeys(inside))
 
@@ -182,9 +183,9 @@ def _targets(repo: Path, paths: Sequence[str], allowed: tuple[str, ...], *, must
     for target in targets:
         if not within(target, allowed):
             cure = f"Choose targets inside {', '.join(allowed)}."
-            raise InputError(f"--target-paths: {target} is outside --allow-paths.", cure)
-        if must_exist and not (repo / target).exists():
-            raise InputError(f"--target-paths: {target} does not exist.")
+            raise InputError(f"--target-paths: {echoed(target)} is outside --allow-paths.", cure)
+        if must_exist and not os.path.exists(repo / target):  # noqa: PTH110 - Path.exists raises on too long a name
+            raise InputError(f"--target-paths: {echoed(target)} does not exist.")
     return targets
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from mco.config.schema import Config
+from mco.model.echo import echoed
 from mco.model.errors import InvalidConfig, InvalidProviders, ProviderSelectionRequired
 from mco.providers.protocol import Provider
 from mco.providers.registry import create_provider
@@ -28,7 +29,9 @@ def build_panel(
         raise InvalidProviders(f"{len(names)} providers are selected, and the most is {MAX_PROVIDERS}.")
     writer = config.policy.synth_provider
     if writer and writer not in names:
-        raise InvalidConfig(f"--synth-provider: `{writer}` is not selected.", f"Choose one of: {', '.join(names)}.")
+        raise InvalidConfig(
+            f"--synth-provider: `{echoed(writer)}` is not selected.", f"Choose one of: {', '.join(names)}."
+        )
     return [_provider(name, config, read, repo) for name in dict.fromkeys(names)]
 
 

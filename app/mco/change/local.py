@@ -10,6 +10,7 @@ from mco.change.exclusions import without_noise
 from mco.change.git import Git
 from mco.change.snapshot import FolderSnapshot, GitSnapshot, Snapshot
 from mco.model.change import Change, ChangeMode, FileChange
+from mco.model.echo import echoed
 from mco.model.errors import GitError, InputError
 
 _DEFAULT_BASES = ("main", "master", "origin/HEAD", "origin/main", "origin/master")
@@ -45,7 +46,7 @@ async def local_change(
     in_scope = tuple(file for file in change.files if within(file.path, targets) or within(file.old_path, targets))
     for target in targets:
         if not os.path.lexists(git.path / target) and not any(within(file.path, [target]) for file in in_scope):
-            raise InputError(f"--target-paths: {target} does not exist.")
+            raise InputError(f"--target-paths: {echoed(target)} does not exist.")
     change = await without_noise(replace(change, files=in_scope), before=before, after=after, ignore_paths=ignore_paths)
     return LocalChange(git.path, change, after, tuple(targets))
 

@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from mco.config.load import BY_PROVIDER, REPOSITORY_FILES, Settings, project_root
+from mco.model.echo import echoed
 from mco.providers.registry import provider_names
 
 MAX_UNKNOWN_PROVIDERS = 20  # each costs a search of every name and every setting
@@ -49,8 +50,8 @@ def _unknown_providers(settings: Settings) -> list[str]:
     known = dict.fromkeys(provider_names(config) if unselected else ())
     unknown = [(key, name) for key, name in unselected if name not in known]
     warnings = [
-        f"`policy.{key}` in {_origin(settings, key, name)} names `{name}`, which is no provider, so that has no effect."
-        + "".join(f" Did you mean `{near}`?" for near in get_close_matches(name, known, n=1))
+        f"`policy.{key}` in {_origin(settings, key, name)} names `{echoed(name)}`, which is no provider, "
+        "so that has no effect." + "".join(f" Did you mean `{near}`?" for near in get_close_matches(name, known, n=1))
         for key, name in unknown[:MAX_UNKNOWN_PROVIDERS]
     ]
     if more := len(unknown) - len(warnings):

@@ -11,6 +11,7 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from mco.model.echo import echoed
 from mco.model.errors import ConfigError
 
 MAX_DOCUMENT_BYTES = 256 * 1024
@@ -76,7 +77,7 @@ def _parse(data: bytes, name: str) -> object:
 def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
     for key, count in Counter(key for key, _ in pairs).items():
         if count > 1:
-            raise ValueError(f"the key `{key}` is there twice")
+            raise ValueError(f"the key `{echoed(key)}` is there twice")
     return dict(pairs)
 
 
@@ -102,7 +103,7 @@ def _alternative(first: ErrorDetails, other: ErrorDetails) -> bool:
 
 def _explained(model: type[BaseModel], faults: list[ErrorDetails], name: str) -> ConfigError:
     fault, path = faults[0], _key_path(faults[0])
-    key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path).lstrip(".")
+    key = "".join(f"[{part}]" if isinstance(part, int) else f".{echoed(part)}" for part in path).lstrip(".")
     if fault["type"] == "extra_forbidden":
         return ConfigError(f"{name}: unknown key `{key}`.", _key_hint(model, path))
     if fault["type"] == "missing":

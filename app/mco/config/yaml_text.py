@@ -2,6 +2,8 @@
 
 import yaml
 
+from mco.model.echo import echoed
+
 MAX_ALIASES = 20  # each merge of an alias can double the document
 
 
@@ -43,7 +45,7 @@ class _Loader(yaml.SafeLoader):
             if isinstance(key, yaml.ScalarNode):
                 if key.value in seen:
                     raise yaml.MarkedYAMLError(
-                        problem=f"the key `{key.value}` is there twice", problem_mark=key.start_mark
+                        problem=f"the key `{echoed(key.value)}` is there twice", problem_mark=key.start_mark
                     )
                 seen.add(key.value)
         return node

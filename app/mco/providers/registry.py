@@ -4,6 +4,7 @@ from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
 from mco.config.schema import Agent, Config
+from mco.model.echo import echoed
 from mco.model.errors import ConfigError, InvalidConfig, InvalidProviders
 from mco.providers.protocol import Options, Provider
 
@@ -44,7 +45,7 @@ def create_provider(name: str, config: Config, *, options: Options | None = None
         return _from_plugin(plugin, options)
     names = provider_names(config)
     guess = "".join(f"Did you mean `{near}`? " for near in get_close_matches(name, names, n=1))
-    raise InvalidProviders(f"There is no provider `{name}`.", f"{guess}The providers are: {', '.join(names)}.")
+    raise InvalidProviders(f"There is no provider `{echoed(name)}`.", f"{guess}The providers are: {', '.join(names)}.")
 
 
 def _built_in(name: str, config: Config, options: Options) -> Provider:

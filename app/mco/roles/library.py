@@ -8,6 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from mco.config.documents import parse_document, read_document, validate
+from mco.model.echo import echoed
 from mco.model.errors import InputError, InvalidProviders
 from mco.roles.schema import ID_PATTERN, LayerFile, ReplyCheck, RoleFile
 
@@ -78,7 +79,7 @@ def load_role(role_id: str, read: Read) -> Role:
     if found is None:
         nearest = get_close_matches(role_id, ids_in(BUNDLED), n=1)
         cure = f"Did you mean `{nearest[0]}`?" if nearest else f"Define it in {ROLES}/, or see `mco role list`."
-        raise InvalidProviders(f"There is no role `{role_id}`.", cure)
+        raise InvalidProviders(f"There is no role `{echoed(role_id)}`.", cure)
     return role_from(role_id, *found, read)
 
 
