@@ -111,6 +111,9 @@ class _Relay:
 
     def _admit(self, request: h11.Request) -> tuple[httpx.URL, list[tuple[bytes, bytes]]]:
         """Where the request goes and with which headers. The real key goes only where a key belongs."""
+        # h11 bounds only headers that are still incomplete, and one read can complete longer ones.
+        if sum(len(name) + len(value) for name, value in request.headers) > MAX_HEADER_BYTES:
+            raise _Refused(431, f"a request's headers may hold {MAX_HEADER_BYTES >> 10} KiB")
         path, _, query = request.target.decode().partition("?")
         fields = query.split("&") if query else []
         signed_fields = [f"key={self._real_key}" if self._is_key(field, "key=") else field for field in fields]

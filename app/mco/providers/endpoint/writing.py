@@ -54,6 +54,8 @@ def writing_tools(
         if mode != "yolo" and _configures_mco(name):
             raise ToolError(f"{name} could let a later task run commands, so only `yolo` mode may change it.")
         new = _BOM + new.removeprefix(_BOM) if old and old.startswith(_BOM) else new
+        if len(data := new.encode(errors="surrogateescape")) > MAX_FILE_BYTES:
+            raise ToolError(f"{name} would be over {MAX_FILE_BYTES >> 20} MiB, so it was not written.")
         # A file that was not strict JSON before, such as a tsconfig.json with comments, is not ours to judge.
         if path.suffix.lower() == ".json" and (fault := _json_fault(new)) and not (old and _json_fault(old)):
             raise ToolError(f"{name} would not be valid JSON, so it was not written: {fault}.")
@@ -62,7 +64,7 @@ def writing_tools(
             path.touch()
         elif not os.access(path, os.W_OK):
             raise ToolError(f"{name} is read-only.")
-        replace_file(path, new.encode(errors="surrogateescape"), mode=stat.S_IMODE(path.stat().st_mode))
+        replace_file(path, data, mode=stat.S_IMODE(path.stat().st_mode))
         on_write(name)
         return f"{'Created' if old is None else 'Changed'} {name}."
 
