@@ -15,7 +15,6 @@ from mco.report.markdown_finding import inline_comment
 from mco.report.text import counted
 
 MAX_INLINE_COMMENTS = 100
-MAX_SUGGESTION_CHARS = 20_000
 
 
 def deserves_thread(finding: MergedFinding, setting: str) -> bool:
@@ -37,8 +36,8 @@ async def open_threads(api: PullApi, due: Sequence[Tracked], reviewed: Reviewed)
     for finding in wanted:
         anchor = anchor_of(finding.evidence, patches.get(finding.evidence.file, ""))
         if anchor and len(comments) < limit:
-            fits = anchor.exact and len(finding.suggestion or "") <= MAX_SUGGESTION_CHARS
-            body = f"{inline_comment(finding, with_suggestion=fits)}\n\n{thread_marker(by_id[finding.short_id])}"
+            text = inline_comment(finding, with_suggestion=anchor.exact)
+            body = f"{text}\n\n{thread_marker(by_id[finding.short_id])}"
             comments[finding.short_id] = {"path": finding.evidence.file, "body": body, **anchor.fields}
     if not comments:
         return set()

@@ -40,6 +40,15 @@ def visible(body: str) -> str:
 
 def unpack(body: str, kind: Kind, model: type[_Model]) -> _Model | None:
     """None if the marker is missing, damaged or of a later version."""
+    data = contents(body, kind)
+    try:
+        return None if data is None else model.model_validate_json(data)
+    except ValidationError:
+        return None
+
+
+def contents(body: str, kind: Kind) -> bytes | None:
+    """The marker's JSON, unchecked."""
     match = _last(body)
     content = _CONTENT.fullmatch(match[2].rstrip()) if match and match[1] == kind else None
     if content is None:
@@ -47,8 +56,8 @@ def unpack(body: str, kind: Kind, model: type[_Model]) -> _Model | None:
     try:
         unpacker = zlib.decompressobj()
         data = unpacker.decompress(b64decode(content[1]), MAX_UNPACKED_BYTES)
-        return model.model_validate_json(data) if unpacker.eof else None
-    except (binascii.Error, zlib.error, ValidationError):
+        return data if unpacker.eof else None
+    except (binascii.Error, zlib.error):
         return None
 
 

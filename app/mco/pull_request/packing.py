@@ -6,7 +6,7 @@ from mco.model.answer import Answer
 from mco.model.finding import LEVELS, SEVERITIES, Discarded, Evidence, Finding, Member, MergedFinding
 from mco.model.plan import Plan
 from mco.model.review import ProviderResult, Review
-from mco.pull_request.markers import pack
+from mco.pull_request.markers import contents, pack
 from mco.pull_request.state import State, Tracked
 from mco.report.check import blocking
 
@@ -20,7 +20,7 @@ _MAX_TITLE = 200
 
 def state_marker(state: State) -> str:
     for text, names in _DETAIL if len(state.findings) <= MAX_TRACKED else ():
-        if len(packed := pack("state", _slim(state, text, names))) <= MAX_MARKER_CHARS:
+        if _fits(packed := pack("state", _slim(state, text, names))):
             return packed
     review = state.as_review()
     blockers = blocking(review, state.reviewed.channels.fail_on) if review and state.reviewed else []
@@ -37,7 +37,12 @@ def state_marker(state: State) -> str:
         return pack("state", _slim(state.model_copy(update=update), *_DETAIL[-1]))
 
     counts = range(1, min(len(ranked), MAX_TRACKED) + 1)
-    return keeping(bisect_left(counts, True, key=lambda count: len(keeping(count)) > MAX_MARKER_CHARS))
+    return keeping(bisect_left(counts, True, key=lambda count: not _fits(keeping(count))))
+
+
+def _fits(packed: str) -> bool:
+    """A state that repeats itself can pack small, and still be too large to unpack."""
+    return len(packed) <= MAX_MARKER_CHARS and contents(packed, "state") is not None
 
 
 def slim_finding(finding: MergedFinding, text: int) -> MergedFinding:

@@ -64,8 +64,9 @@ class Rules:
 
 
 async def rule_files(code: Snapshot) -> dict[str, bytes]:
-    ours = [path for path in await code.paths() if path.startswith(".mco/")][:MAX_RULE_FILES]
-    return await code.read_bytes([*REPOSITORY_FILES, *ours])
+    ours = [path for path in await code.paths() if path.startswith(".mco/")]
+    ours.sort(key=lambda path: path != LEARNINGS_FILE)
+    return await code.read_bytes([*REPOSITORY_FILES, *ours[:MAX_RULE_FILES]])
 
 
 async def read_rules(
