@@ -11,10 +11,12 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 from dbos import DBOS, DBOSPortableJSONSerializer, EnqueueOptions, WorkflowStatus
 
+from mco.service.burst import Burst
 from mco.service.jobs import QUEUES, Job, Queue, job_name
 from mco.service.settings import Settings
 
@@ -35,6 +37,9 @@ Handler = Callable[[Job], Awaitable[Sequence[Job]]]
 class JobEngine:
     def __init__(self, settings: Settings, *, works: bool) -> None:
         self._settings = settings
+        self._burst = Burst()
+        # SQLite has one writer, and those that wait for it inside SQLite sleep far longer than they need.
+        self._writers = ThreadPoolExecutor(1 if settings.database.get_backend_name() == "sqlite" else 8)
         self._queues: list[Queue] = list(dict.fromkeys(QUEUES.values())) if works else []
 
     @asynccontextmanager
@@ -66,22 +71,15 @@ class JobEngine:
 
     async def submit(self, job: Job) -> None:
         """Returns once the job is stored. While the database is down, it keeps trying."""
-        queue = QUEUES[job.kind]
-        options: EnqueueOptions = {
-            "workflow_name": "job",
-            "workflow_id": job.id,
-            "queue_name": queue,
-            "app_version": _VERSION,
-            "workflow_timeout": MAX_JOB_SECONDS,
-        }
-        if queue == "reviews":
-            options["priority"] = job.turn
-        else:
-            options["queue_partition_key"] = f"{job.source.repository_id}:{job.number}"
-        if job.delay_seconds:
-            options["delay_seconds"] = job.delay_seconds
-        await DBOS.enqueue_workflow_with_options_async(options, job.model_dump(mode="json"))
-        self._wake(queue)
+        await DBOS.enqueue_workflow_with_options_async(_options(job), job.model_dump(mode="json"))
+        self._wake(QUEUES[job.kind])
+
+    async def receive(self, job: Job) -> None:
+        """`submit` for a delivery, on threads that no job can keep busy. A write that has begun lands, even if late."""
+        self._burst.note_arrival()
+        store = partial(DBOS.enqueue_workflow_with_options, _options(job), job.model_dump(mode="json"))
+        await asyncio.get_running_loop().run_in_executor(self._writers, store)
+        self._wake(QUEUES[job.kind])
 
     async def cancel(self, name: str) -> None:
         """The worker that has the job notices within a second."""
@@ -107,6 +105,8 @@ class JobEngine:
     def _register(self, handler: Handler) -> None:
         @DBOS.step(name="perform", preemptible=True)
         async def perform(stored: dict[str, Any]) -> list[dict[str, Any]]:
+            if QUEUES[stored["kind"]] == "events":
+                await self._burst.give_way()
             return [job.model_dump(mode="json") for job in await handler(Job.model_validate(stored))]
 
         @DBOS.workflow(name="job", max_recovery_attempts=MAX_RECOVERIES)
@@ -128,8 +128,26 @@ class JobEngine:
             )
 
     def _wake(self, queue: Queue) -> None:
-        if queue in self._queues:
+        if queue in self._queues and not self._burst.under_way:
             DBOS.wake_queue(queue)
+
+
+def _options(job: Job) -> EnqueueOptions:
+    queue = QUEUES[job.kind]
+    options: EnqueueOptions = {
+        "workflow_name": "job",
+        "workflow_id": job.id,
+        "queue_name": queue,
+        "app_version": _VERSION,
+        "workflow_timeout": MAX_JOB_SECONDS,
+    }
+    if queue == "reviews":
+        options["priority"] = job.turn
+    else:
+        options["queue_partition_key"] = f"{job.source.repository_id}:{job.number}"
+    if job.delay_seconds:
+        options["delay_seconds"] = job.delay_seconds
+    return options
 
 
 async def _list(**filters: Any) -> list[WorkflowStatus]:

@@ -42,8 +42,6 @@ def is_signed(body: bytes, signature: str, secret: str) -> bool:
 class Webhook:
     def __init__(self, app: App) -> None:
         self._app = app
-        # SQLite has one writer, and those that wait for it inside SQLite sleep far longer than they need.
-        self._writers = asyncio.Semaphore(1 if app.database.dialect.name == "sqlite" else 8)
 
     async def receive(self, request: Request) -> Response:
         delivery = request.headers.get("x-github-delivery", "")
@@ -83,11 +81,7 @@ class Webhook:
     async def _store(self, job: Job) -> None:
         try:
             async with asyncio.timeout(MAX_STORE_SECONDS):
-                await self._writers.acquire()
-                # The write cannot be called off, so it keeps its place until it ends. Landing late does no harm.
-                writing = asyncio.ensure_future(self._app.jobs.submit(job))
-                writing.add_done_callback(lambda _: self._writers.release())
-                await asyncio.shield(writing)
+                await self._app.jobs.receive(job)
         except Exception as error:
             _log.error("The job was not stored: %r", error)
             raise _Refused(503, "The database is unavailable. MCO will fetch this delivery later.") from error
