@@ -1,8 +1,14 @@
 """Where the `mco` command starts."""
 
+import atexit
+import gc
 import sys
 
 from mco.version import __version__
+
+# Collecting while modules load, and at exit, frees almost nothing and takes a quarter of a small review's time.
+gc.set_threshold(50_000)
+atexit.register(gc.freeze)
 
 
 def main(arguments: list[str] | None = None) -> int:
