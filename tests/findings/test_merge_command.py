@@ -112,6 +112,15 @@ def test_two_files_with_one_stem_and_too_many_files_are_refused(save):
         merge_files([Path(f"{n}.json") for n in range(MAX_FILES + 1)])
 
 
+def test_the_findings_of_all_files_together_have_a_limit(save, monkeypatch):
+    monkeypatch.setattr("mco.cli.merge_files.MAX_FINDINGS", 2)
+    files = [save(f"{n}.json", [finding()]) for n in range(3)]
+
+    assert len(merge_files(files[:2]).findings) == 1
+    with pytest.raises(InputError, match="hold over 2 findings"):
+        merge_files([*files, Path("never-read.json")])
+
+
 def test_a_missing_file_is_one_line_and_exit_2(tmp_path):
     ran = run_mco("merge", "gone.json", cwd=tmp_path)
 

@@ -8,7 +8,7 @@ from mco.findings.claim import MAX_NAME_CHARS, clean
 from mco.findings.merge import merge_findings, with_paths
 from mco.findings.paths import normal_path, relative_path
 from mco.findings.sarif_input import MAX_FILE_BYTES
-from mco.findings.saved import read_saved
+from mco.findings.saved import Saved, read_saved
 from mco.findings.score import Panel
 from mco.model.errors import InputError
 from mco.model.finding import Finding
@@ -17,10 +17,11 @@ from mco.model.secrets import redacted
 from mco.review.decision import decided
 
 MAX_FILES = 100
+MAX_FINDINGS = 200_000
 
 
 def merge_files(files: Sequence[Path]) -> Review:
-    saved = {name: read_saved(_read(file), provider=name, name=str(file)) for name, file in _by_reviewer(files).items()}
+    saved = _read_all(_by_reviewer(files))
     reports = _with_relative_paths({name: each.findings for name, each in saved.items()})
     agents = dict.fromkeys(name for name, each in saved.items() if each.kind == "agent")
     panel = Panel(agents=agents, linters=dict.fromkeys(saved.keys() - agents), agents_selected=bool(agents))
@@ -42,6 +43,15 @@ def _by_reviewer(files: Sequence[Path]) -> dict[str, Path]:
             raise InputError(f"{named[name]} and {file} would both be the reviewer `{name}`.", "Rename one of them.")
         named[name] = file
     return named
+
+
+def _read_all(files: Mapping[str, Path]) -> dict[str, Saved]:
+    saved: dict[str, Saved] = {}
+    for name, file in files.items():
+        saved[name] = read_saved(_read(file), provider=name, name=str(file))
+        if sum(len(each.findings) for each in saved.values()) > MAX_FINDINGS:
+            raise InputError(f"The files hold over {MAX_FINDINGS:,} findings.", "Merge one part of the code at a time.")
+    return saved
 
 
 def _read(file: Path) -> bytes:
