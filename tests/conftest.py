@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -11,6 +12,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 KEPT_VARIABLES = ("LANG", "TMPDIR", "CI", "PYTEST_", "MCO_TEST_", "PYTHONPYCACHEPREFIX")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def working_ctrl_c():
+    """A shell starts a background job with SIGINT ignored, and every process that a test starts would inherit that."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
