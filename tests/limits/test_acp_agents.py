@@ -1,10 +1,14 @@
 """What an ACP agent may ask for, at its limits and far past them."""
 
+import pytest
+
 from mco.process.isolation import Isolation
 from mco.providers.acp.files import MAX_FILE_BYTES
 from mco.providers.acp.terminals import MAX_TERMINAL_BYTES, MAX_TERMINALS
 from mco.providers.acp.transcript import MAX_TOOL_CALLS
 from tests.providers.test_acp import ask, said, work
+
+pytestmark = pytest.mark.slow
 
 __all__ = ["ask", "work"]
 

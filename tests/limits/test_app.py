@@ -17,10 +17,11 @@ from mco.service.web.pages import MAX_SEARCH_CHARACTERS
 from tests.service.conftest import serve, shop
 from tests.service.test_pages import listed
 
+pytestmark = pytest.mark.slow
+
 __all__ = ["serve", "shop"]
 
 
-@pytest.mark.slow
 def test_a_slow_body_a_locked_database_a_title_and_a_search(shop, serve, github):
     """One test, since a server is slow to start and the body's ten seconds pass during the rest."""
     server, pr = serve(), shop.open_pull(title="t" * 100_000)

@@ -6,6 +6,8 @@ import pytest
 
 from mco.model.echo import MAX_ECHOED_CHARS, echoed
 
+pytestmark = pytest.mark.slow
+
 HUGE = "x" * 100_000
 
 

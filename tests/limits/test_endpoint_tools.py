@@ -16,10 +16,11 @@ from tests.endpoint.conftest import server, use
 from tests.endpoint.test_provider import ask
 from tests.support.chat_server import calls, delta, error, stream
 
+pytestmark = pytest.mark.slow
+
 __all__ = ["server", "use"]
 
 
-@pytest.mark.slow
 async def test_a_stream(server, repo):
     def of(mebibytes):
         return stream(*[delta(content="x" * 2**20)] * mebibytes, delta("stop"))
@@ -30,7 +31,6 @@ async def test_a_stream(server, repo):
     assert (await ask(server, repo, of(most * 2))).failure.message == "its reply passed 32 MiB"
 
 
-@pytest.mark.slow
 async def test_turns_and_the_results_that_they_keep(server, repo):
     repo.write({"long": ("x" * 1_000 + "\n") * 200})
     reads = [calls("read", path="long", start_line=n) for n in range(1, 2 * MAX_TURNS)]

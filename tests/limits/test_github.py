@@ -15,6 +15,8 @@ from tests.github.test_client_faults import API, api, nothing_stored, refusal, r
 from tests.github.test_repeatable_writes import BOT, connect
 from tests.service.test_app_auth import auth, grant
 
+pytestmark = pytest.mark.slow
+
 __all__ = ["api", "auth", "grant", "waits"]
 
 
@@ -51,7 +53,6 @@ async def test_the_wait_for_a_failed_write(api, respx_mock, waits):
     assert waits == [3_600, MAX_SETTLING_SECONDS]
 
 
-@pytest.mark.slow
 async def test_a_sarif_upload(api, respx_mock, monkeypatch):
     async def upload(size):
         noise = base64.b64encode(random.Random(0).randbytes(size)).decode()  # gzip gives back about its size

@@ -3,9 +3,13 @@
 import asyncio
 from urllib.parse import urlsplit
 
+import pytest
+
 from mco.providers import key_proxy as module
 from mco.providers.key_proxy import MAX_CONNECTIONS, MAX_HEADER_BYTES, MAX_REQUEST_BYTES
 from tests.providers.test_key_proxy import agent, proxy, service
+
+pytestmark = pytest.mark.slow
 
 __all__ = ["agent", "proxy", "service"]
 

@@ -22,6 +22,8 @@ from tests.github.test_client_faults import API, api, reply, waits
 from tests.pull_request.conftest import shop
 from tests.support.agents import finding, reports, says
 
+pytestmark = pytest.mark.slow
+
 __all__ = ["api", "shop", "waits"]
 
 
@@ -37,7 +39,6 @@ def open_with_findings(shop, count, **fields):
     return shop.open(files={"app.py": "".join(line + "\n" * 10 for line in lines)})
 
 
-@pytest.mark.slow
 async def test_more_findings_than_the_threads_the_summary_the_state_and_a_fix_take(shop):
     shop.configure(max_inline=10_000, fix=True)
     shop.token = shop.github.actions_token(shop.repo, contents="write")
@@ -55,7 +56,6 @@ async def test_more_findings_than_the_threads_the_summary_the_state_and_a_fix_ta
     assert "one fix takes 20" in shop.replies[-1]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("count", "members", "kept"), [(MAX_TRACKED, 2, MAX_TRACKED), (5_000, 2, MAX_TRACKED), (MAX_TRACKED, 32, None)]
 )
@@ -97,7 +97,6 @@ async def test_a_suggestion(shop, size, offered):
     assert ("`suggestion\n" in pr.threads[0].body) == offered
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("lines", "calls"), [(30_000, 2), (30_001, 0)])
 async def test_changed_lines(shop, lines, calls):
     shop.open(files={"new.py": "x\n" * lines})
@@ -145,7 +144,6 @@ async def test_learnings(shop, count):
     assert shop.prompt.count("- n") < MAX_LEARNINGS_CHARS // 10 + 10
 
 
-@pytest.mark.slow
 async def test_stats(api, respx_mock, project):
     def pulls(request):
         return reply([{"number": n} for n in range(1, 101)], link=f'<{API}/pulls?page=2>; rel="next"')
@@ -158,7 +156,6 @@ async def test_stats(api, respx_mock, project):
     assert f"<={MAX_PULL_REQUESTS}" in project.mco(f"stats acme/shop --limit {MAX_PULL_REQUESTS + 1}").stderr
 
 
-@pytest.mark.slow
 async def test_ask(shop):
     pr = shop.open("zero")
     for number in range(60):

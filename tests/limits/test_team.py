@@ -18,6 +18,8 @@ from mco.team.web.tools import MAX_SHOWN_CHARS
 from tests.support.chat_server import plan
 from tests.team.test_web import site, use
 
+pytestmark = pytest.mark.slow
+
 __all__ = ["site"]
 
 

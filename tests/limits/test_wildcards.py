@@ -1,8 +1,11 @@
+import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from pathspec import GitIgnoreSpec
 
 from mco.change.patterns import path_matcher
+
+pytestmark = pytest.mark.slow
 
 
 def joined(parts, separator, most):

@@ -12,6 +12,8 @@ from tests.support.agents import reports, says
 from tests.support.command import run_mco
 from tests.support.defects import LINES, module
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 async def pr(shop):

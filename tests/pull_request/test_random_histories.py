@@ -7,6 +7,8 @@ import pytest
 from tests.support.agents import says
 from tests.support.defects import LINES, module, reads_for_defects
 
+pytestmark = pytest.mark.slow
+
 
 class History:
     def __init__(self, shop, seed):
@@ -80,7 +82,7 @@ class History:
         assert all(len(self.threads_of(defect)) <= 1 for defect in LINES), self.steps
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 12))])
+@pytest.mark.parametrize("seed", range(12))
 async def test_no_doubled_thread_and_no_lost_finding(shop, seed):
     shop.token = shop.github.actions_token(shop.repo, contents="write")
     history = History(shop, seed)

@@ -5,6 +5,8 @@ import pytest
 from tests.support.agents import ScriptedAgent, finding, reports
 from tests.support.defects import module
 
+pytestmark = pytest.mark.slow
+
 
 async def test_a_pull_request_does_not_set_its_own_rules(shop):
     config = "providers: [a, b]\npull_request: {ignore_paths: ['**']}\n"

@@ -14,6 +14,8 @@ from tests.support.defects import LINES, module
 from tests.support.github import Executable, Submodule
 from tests.support.repository import numbered_lines
 
+pytestmark = pytest.mark.slow
+
 
 async def test_a_submodule_and_a_mode_change_are_reviewed_and_carried(shop):
     shop.repo.push({"run.sh": "echo hi\n", "lib": Submodule("1" * 40)})
@@ -60,7 +62,6 @@ async def test_half_an_emoji_in_an_answer_stops_nothing(shop):
     assert len(pr.threads) == 1
 
 
-@pytest.mark.slow
 async def test_a_file_too_large_for_githubs_diff_is_reviewed_and_its_finding_stays_in_the_summary(shop):
     pr = shop.open(files={"big.py": "".join(f"total_{n} = {'0' * 40}\n" for n in range(21_000))})
     shop.script(reports(finding(file="big.py", line=21_000, snippet=f"total_20999 = {'0' * 40}")))

@@ -9,6 +9,8 @@ from tests.support.model_server import ModelServer
 from tests.support.real_agents import AGENTS
 from tests.support.roles import journal, role, step, waits_for, workflow, writes
 
+pytestmark = pytest.mark.slow
+
 FILE = ".mco/workflows/w.yaml"
 
 

@@ -8,6 +8,8 @@ from mco.team.handover import MAX_CONTEXT_CHARS
 from tests.support.agents import ScriptedAgent, says
 from tests.support.chat_server import ChatServer, calls, drops, error, plan
 
+pytestmark = pytest.mark.slow
+
 TWO_STEPS = plan(("coder", "Write hello.py"), ("reviewer", "Check it"))
 WRITES = calls("write", path="hello.py", content="print('hi')\n")
 
