@@ -10,6 +10,8 @@ from mco.pull_request.threads import Mark
 from tests.support.agents import finding, reports, says
 from tests.support.defects import LINES, module, reads_for_defects
 
+pytestmark = pytest.mark.slow
+
 FORMATS = Path(__file__).parents[2] / "fixtures/formats/markers"
 
 
@@ -190,7 +192,6 @@ async def test_a_linters_finding_stays_while_its_line_does(shop):
     assert "0 new · 0 still open · 1 fixed" in shop.summary
 
 
-@pytest.mark.slow
 async def test_an_overflowing_state_keeps_the_worst_and_the_next_push_is_reviewed_in_full(shop):
     words = random.Random(1)
 
